@@ -1,0 +1,1 @@
+"""Races riata against other solvers at equal accuracy. Start it with `benchmarks/run`."""

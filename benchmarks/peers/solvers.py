@@ -1,0 +1,147 @@
+"""One timed call per Python peer.
+
+Each returns coefficients of shape (k, p) and the intercepts, or `None` for the intercepts if it
+solves the centred problem. Dense workloads are centred already, which such peers get for free.
+Imports are local because no one environment holds every peer.
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ..problem import Matrix, Problem, column_means
+from . import Setting
+
+Fit = tuple[Matrix, np.ndarray | None]
+
+UNLIMITED = 10**8  # iterations; the time limit ends a run instead
+
+
+def _stopping(setting: Setting, tolerance_name: str, *iteration_names: str) -> dict[str, Any]:
+    if setting.tolerance is None:
+        return {}
+    return {tolerance_name: setting.tolerance, **dict.fromkeys(iteration_names, UNLIMITED)}
+
+
+def _implicit_centring(problem: Problem) -> dict[str, np.ndarray]:
+    if not problem.is_sparse:
+        return {}
+    return {"X_offset": column_means(problem.X), "X_scale": np.ones(problem.X.shape[1])}
+
+
+def scikit_learn(problem: Problem, setting: Setting) -> Fit:
+    from sklearn.linear_model import enet_path
+
+    X, y = problem.X, problem.y - problem.y.mean()
+    options = _stopping(setting, "tol", "max_iter") | _implicit_centring(problem)
+    if setting.mode == "gram":
+        # Unchecked, it neither copies X nor validates the Gram matrix again at each alpha.
+        options |= {"precompute": X.T @ X, "Xy": X.T @ y, "check_input": False}
+    elif setting.mode == "naive":
+        options |= {"precompute": False, "copy_X": False}
+    _, coef, _ = enet_path(X, y, l1_ratio=problem.l1_ratio, alphas=problem.alphas, **options)
+    return coef.T, None
+
+
+def lars(problem: Problem, setting: Setting) -> Fit:
+    from sklearn.linear_model import lars_path, lars_path_gram
+
+    X, y, alphas = problem.X, problem.y, problem.alphas
+    options = {"method": "lasso", "alpha_min": alphas[-1]}
+    if setting.mode != "default":
+        options["max_iter"] = 20 * min(X.shape)
+    if setting.mode == "gram":
+        knots, _, coef = lars_path_gram(
+            X.T @ y, X.T @ X, n_samples=len(y), copy_Gram=False, **options
+        )
+    else:
+        knots, _, coef = lars_path(X, y, **options)
+    # The path is linear in alpha between knots.
+    position = np.interp(-alphas, -knots, np.arange(len(knots)))
+    before = position.astype(int)
+    after = np.minimum(before + 1, len(knots) - 1)
+    share = (position - before)[:, None]
+    used = np.flatnonzero(coef.any(axis=1))
+    at_knots = coef[used].T
+    on_grid = np.zeros((len(alphas), X.shape[1]))
+    on_grid[:, used] = (1 - share) * at_knots[before] + share * at_knots[after]
+    return on_grid, None
+
+
+def celer(problem: Problem, setting: Setting) -> Fit:
+    from celer import celer_path
+
+    options = _stopping(setting, "tol") | _implicit_centring(problem)
+    if setting.tolerance is not None:
+        options["max_iter"] = 1_000  # it allocates this many gaps for each alpha
+    _, coef, _ = celer_path(
+        problem.X,
+        problem.y - problem.y.mean(),
+        "lasso",
+        alphas=problem.alphas,
+        l1_ratio=problem.l1_ratio,
+        prune=setting.mode == "pruned",
+        **options,
+    )
+    return coef.T, None
+
+
+def skglm(problem: Problem, setting: Setting) -> Fit:
+    from skglm import ElasticNet, Lasso
+
+    options = _stopping(setting, "tol", "max_iter")
+    if problem.l1_ratio == 1:
+        estimator = Lasso(**options)
+    else:
+        estimator = ElasticNet(l1_ratio=problem.l1_ratio, **options)
+    coef = estimator.path(problem.X, problem.y, problem.alphas)[1]
+    return coef[:-1].T, coef[-1]
+
+
+def glum(problem: Problem, setting: Setting) -> Fit:
+    from glum import GeneralizedLinearRegressor
+
+    estimator = GeneralizedLinearRegressor(
+        family=problem.family,
+        alpha=list(problem.alphas),
+        alpha_search=True,
+        l1_ratio=problem.l1_ratio,
+        **_stopping(setting, "gradient_tol", "max_iter"),
+    ).fit(problem.X, problem.y)
+    return estimator.coef_path_, estimator.intercept_path_
+
+
+def adelie(problem: Problem, setting: Setting) -> Fit:
+    import adelie as ad
+
+    X, y = problem.X, problem.y
+    options = _stopping(setting, "tol", "max_iters") | {
+        "alpha": problem.l1_ratio,
+        "lmda_path": problem.alphas,
+        "early_exit": False,
+        "progress_bar": False,
+    }
+    if setting.mode == "gram":
+        # The threads go to the BLAS product; adelie's own would compete with them.
+        covariance = X.T @ X / len(y)
+        if sparse.issparse(X):
+            means = column_means(X)
+            covariance = covariance.toarray()
+            covariance -= np.outer(means, means)
+        by_columns = covariance if covariance.flags.f_contiguous else covariance.T
+        return ad.gaussian_cov(by_columns, X.T @ (y - y.mean()) / len(y), **options).betas, None
+    wrap = ad.matrix.sparse if problem.is_sparse else ad.matrix.dense
+    matrix = wrap(X, n_threads=setting.threads)
+    state = ad.grpnet(matrix, ad.glm.gaussian(y), n_threads=setting.threads, **options)
+    return state.betas, state.intercepts
+
+
+SOLVERS = {
+    "LARS": lars,
+    "adelie": adelie,
+    "scikit-learn": scikit_learn,
+    "celer": celer,
+    "skglm": skglm,
+    "glum": glum,
+}
