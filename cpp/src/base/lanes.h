@@ -1,0 +1,76 @@
+// Eight vectors side by side. A matrix times all eight reads the matrix once, so a pass that is
+// bound by memory serves eight alphas, or eight right-hand sides, for the price of one.
+#pragma once
+
+#include <algorithm>
+#include <array>
+
+#include "base/types.h"
+
+namespace riata {
+
+inline constexpr Index kLanes = 8;
+using Lanes = Eigen::Array<double, kLanes, 1>;
+using LaneVector = std::vector<Lanes>;
+
+/// Doubles in one vector register.
+#if defined(__AVX512F__)
+inline constexpr Index kRegisterWidth = 8;
+#elif defined(__AVX__)
+inline constexpr Index kRegisterWidth = 4;
+#else
+inline constexpr Index kRegisterWidth = 2;
+#endif
+
+/// One lane of a LaneVector as an Eigen vector.
+inline auto lane_of(LaneVector& vectors, Index lane) {
+  return Eigen::Map<Vector, 0, Eigen::InnerStride<kLanes>>(
+      vectors.empty() ? nullptr : &vectors.front()[lane], size_of(vectors));
+}
+
+inline auto lane_of(const LaneVector& vectors, Index lane) {
+  return Eigen::Map<const Vector, 0, Eigen::InnerStride<kLanes>>(
+      vectors.empty() ? nullptr : &vectors.front()[lane], size_of(vectors));
+}
+
+/// Which index of a matrix runs along memory.
+enum class Along : std::uint8_t { kInputs, kOutputs };
+
+namespace detail {
+
+template <Index kCount, class Line>
+void accumulate_tile(const Line& line, Index first_output, Index begin, Index end,
+                     const Lanes* input, Lanes* output) {
+  std::array<Lanes, kCount> sums;
+#pragma GCC unroll 8
+  for (Index o = 0; o < kCount; ++o) sums[o] = output[first_output + o];
+  for (Index i = begin; i < end; ++i) {
+    const Lanes factor = input[i];
+#pragma GCC unroll 8
+    for (Index o = 0; o < kCount; ++o) sums[o] += line(first_output + o, i) * factor;
+  }
+#pragma GCC unroll 8
+  for (Index o = 0; o < kCount; ++o) output[first_output + o] = sums[o];
+}
+
+}  // namespace detail
+
+/// output[o] += sum_i entry(o, i) * input[i], for o in [begin, end) and i in [0, inputs).
+template <class Entry>
+[[gnu::flatten]] void accumulate_products(const Entry entry, Along along, Index begin, Index end,
+                                          Index inputs, const Lanes* input, Lanes* output) {
+  // Eight registers of sums hide the latency of a multiply-add.
+  constexpr Index kTile = kRegisterWidth;
+  // Long runs along memory; across it, no more streams than the prefetcher follows.
+  const Index depth = along == Along::kInputs ? 4096 : 16;
+  for (Index first = 0; first < inputs; first += depth) {
+    const Index last = std::min(first + depth, inputs);
+    Index o = begin;
+    for (; o + kTile <= end; o += kTile) {
+      detail::accumulate_tile<kTile>(entry, o, first, last, input, output);
+    }
+    for (; o < end; ++o) detail::accumulate_tile<1>(entry, o, first, last, input, output);
+  }
+}
+
+}  // namespace riata

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <limits>
+#include <numeric>
+#include <vector>
+
+#include "riata/views.h"
+
+namespace riata {
+
+using Vector = Eigen::VectorXd;
+using Matrix = Eigen::MatrixXd;
+using VectorRef = Eigen::Ref<Vector>;
+using MatrixRef = Eigen::Ref<Matrix>;
+using ConstVectorRef = Eigen::Ref<const Vector>;
+using ConstMatrixRef = Eigen::Ref<const Matrix>;
+using Indices = std::vector<Index>;
+
+inline constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
+inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+template <class Container>
+Index size_of(const Container& container) {
+  return static_cast<Index>(container.size());
+}
+
+inline double real(Index count) { return static_cast<double>(count); }
+
+constexpr Index ceil_div(Index count, Index step) { return (count + step - 1) / step; }
+
+constexpr Index round_up(Index count, Index step) { return ceil_div(count, step) * step; }
+
+/// 0, 1, ..., count - 1.
+inline Indices first_indices(Index count) {
+  Indices indices(count);
+  std::iota(indices.begin(), indices.end(), Index{0});
+  return indices;
+}
+
+inline Eigen::Map<const Vector> as_vector(VectorView view) { return {view.data, view.size}; }
+
+}  // namespace riata

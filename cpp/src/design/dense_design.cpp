@@ -1,0 +1,143 @@
+#include "design/dense_design.h"
+
+#include <cstdlib>
+
+#include "design/dense_gram.h"
+#include "design/dense_moments.h"
+#include "design/pack.h"
+
+namespace riata {
+namespace {
+
+// A pass over X waits for main memory.
+constexpr Cost kStreamCost = 2.0;
+// A product with G reads X once, and the working set's columns about twice more.
+constexpr double kPassesPerProduct = 2.5;
+// Entries of X to read between two checks for an interruption: some tens of milliseconds.
+constexpr Index kEntriesPerPoll = Index{1} << 25;
+
+template <class Scalar>
+class DenseDesign final : public Design {
+ public:
+  DenseDesign(const DenseView<Scalar>& x, const DesignInput& input, const Context& context)
+      : Design(input, context), x_(x) {
+    Matrix gram;
+    if (whole_gram_pays()) {
+      gram = read_covariance(x_, input_, moments_, context_);
+    } else {
+      read_column_moments(x_, input_, moments_, context_);
+    }
+    check_columns([&](Index j) {
+      return Vector::NullaryExpr(x_.rows, [&](Index i) { return x_(i, j); }).eval();
+    });
+    centre_ = input_.centre ? moments_.x_mean : Vector::Zero(x_.cols);
+    if (gram.size() == 0) return;
+    if (!input_.centre) {
+      gram.topLeftCorner(x_.cols, x_.cols).noalias() +=
+          moments_.x_mean * moments_.x_mean.transpose();
+    }
+    stored_gram_ = std::make_unique<DenseGram>(std::move(gram), x_.cols, context_);
+  }
+
+  [[nodiscard]] Matrix leading_block(const Indices& columns, Index count) const override {
+    const auto pack_rows = [&](Range rows, Panels& panels) {
+      const Vector roots = input_.weights.roots(rows);
+      pack(x_, {rows}, select_all(columns), ShiftAndScale{centre_.data(), roots.data()}, panels);
+    };
+    return lower_cross_products({x_.rows, size_of(columns), count}, pack_rows, context_);
+  }
+
+  void multiply(const Indices& columns, const LaneVector& input,
+                LaneVector& output) const override {
+    const auto entry = [x = x_, centre = centre_.data()](Index j, Index i) {
+      return Lanes::Constant(x(i, j)) - centre[j];
+    };
+    transpose_times(entry, weighted_fit(columns, input), output);
+  }
+
+  [[nodiscard]] LaneProduct restricted_to(const Indices& columns) const override {
+    return [this, columns](const LaneVector& input, LaneVector& output) {
+      const auto entry = [x = x_, centre = centre_.data(), list = columns.data()](Index c,
+                                                                                  Index i) {
+        return Lanes::Constant(x(i, list[c])) - centre[list[c]];
+      };
+      transpose_times(entry, weighted_fit(columns, input), output);
+    };
+  }
+
+  [[nodiscard]] Cost block_cost(const Indices& columns, Index count) const override {
+    return ProductShape{x_.rows, size_of(columns), count}.cost();
+  }
+
+  [[nodiscard]] Cost restricted_cost(const Indices& columns) const override {
+    return 2 * pass_cost(size_of(columns));
+  }
+
+ private:
+  [[nodiscard]] Cost pass_cost(Index columns) const {
+    return kStreamCost * real(x_.rows) * real(columns);
+  }
+
+  [[nodiscard]] bool by_column() const {
+    return std::abs(x_.row_stride) <= std::abs(x_.col_stride);
+  }
+
+  [[nodiscard]] bool whole_gram_pays() const {
+    // Wider than this, G is larger than X and the support covers little of it.
+    constexpr Index kMostColumnsPerRow = 2;
+    const Cost products = input_.expected_products * kPassesPerProduct * pass_cost(x_.cols);
+    return x_.cols <= kMostColumnsPerRow * x_.rows &&
+           ProductShape{x_.rows, x_.cols, x_.cols}.cost() <= products;
+  }
+
+  // Sets output[o] to sum_i entry(o, i) * input[i], on threads.
+  template <class Entry>
+  void product(const Entry& entry, Along along, const LaneVector& input, LaneVector& output) const {
+    const Index inputs = size_of(input);
+    const Index step = round_up(ceil_div(kEntriesPerPoll, inputs + 1), kLanes);
+    const Cost cost = kStreamCost * real(inputs) * real(size_of(output));
+    context_.parallel_ranges(size_of(output), cost, [&](Range range) {
+      std::fill_n(output.begin() + range.begin, range.size(), Lanes::Zero());
+      for (Index first = range.begin; first < range.end; first += step) {
+        context_.poll();
+        accumulate_products(entry, along, first, std::min(first + step, range.end), inputs,
+                            input.data(), output.data());
+      }
+    });
+  }
+
+  // W X[:, columns] * coefficients.
+  [[nodiscard]] LaneVector weighted_fit(const Indices& columns,
+                                        const LaneVector& coefficients) const {
+    const auto entry = [x = x_, centre = centre_.data(), list = columns.data()](Index i, Index c) {
+      return Lanes::Constant(x(i, list[c])) - centre[list[c]];
+    };
+    LaneVector fit(x_.rows);
+    product(entry, by_column() ? Along::kOutputs : Along::kInputs, coefficients, fit);
+    for (Index i = 0; i < x_.rows; ++i) fit[i] *= input_.weights[i];
+    return fit;
+  }
+
+  template <class Entry>
+  void transpose_times(const Entry& entry, const LaneVector& input, LaneVector& output) const {
+    product(entry, by_column() ? Along::kInputs : Along::kOutputs, input, output);
+  }
+
+  DenseView<Scalar> x_;
+  Vector centre_;
+};
+
+}  // namespace
+
+template <class Scalar>
+std::unique_ptr<Design> make_dense_design(const DenseView<Scalar>& x, const DesignInput& input,
+                                          const Context& context) {
+  return std::make_unique<DenseDesign<Scalar>>(x, input, context);
+}
+
+template std::unique_ptr<Design> make_dense_design(const DenseView<float>&, const DesignInput&,
+                                                   const Context&);
+template std::unique_ptr<Design> make_dense_design(const DenseView<double>&, const DesignInput&,
+                                                   const Context&);
+
+}  // namespace riata

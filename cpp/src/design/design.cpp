@@ -1,0 +1,80 @@
+#include "design/design.h"
+
+#include <cmath>
+
+#include "base/checks.h"
+#include "design/dense_design.h"
+#include "design/sparse_design.h"
+
+namespace riata {
+namespace {
+
+// Within these sizes, squares and ratios of X and y stay inside the range of float64.
+constexpr double kLargestSize = 1e140;
+constexpr double kSmallestSize = 1e-140;
+// A spread this small beside the mean is rounding, as between 0.1 + 0.2 and 0.3.
+constexpr double kRoundingSpread = 2 * kEpsilon;
+
+bool is_too_large(double mean, double variance) {
+  return !(std::abs(mean) < kLargestSize && variance < kLargestSize * kLargestSize);
+}
+
+bool is_too_small(double mean, double variance) {
+  const double size = std::max(std::abs(mean), std::sqrt(std::max(variance, 0.0)));
+  return size > 0 && size < kSmallestSize;
+}
+
+void check_size(const char* name, Index column, double mean, double variance) {
+  require(!is_too_large(mean, variance), name, " is too large in column ", column,
+          ": rescale it to below ", kLargestSize);
+  require(!is_too_small(mean, variance), name, " is too small in column ", column,
+          ": rescale it to above ", kSmallestSize);
+}
+
+template <class Scalar>
+std::unique_ptr<Design> design_of(const DenseView<Scalar>& x, const DesignInput& input,
+                                  const Context& context) {
+  return make_dense_design(x, input, context);
+}
+
+template <class Scalar, class StorageIndex>
+std::unique_ptr<Design> design_of(const SparseView<Scalar, StorageIndex>& x,
+                                  const DesignInput& input, const Context& context) {
+  return make_sparse_design(SparseColumns(x, "X"), input, context);
+}
+
+}  // namespace
+
+Design::Design(const DesignInput& input, const Context& context)
+    : input_(input), context_(context) {
+  moments_.y_mean.resize(input.y.cols);
+  moments_.y_variance.resize(input.y.cols);
+  for (Index target = 0; target < input.y.cols; ++target) {
+    const Spread spread = spread_of(input.y, target, input.weights);
+    check_size("y", target, spread.mean, spread.variance);
+    moments_.y_mean[target] = spread.mean;
+    moments_.y_variance[target] = spread.variance;
+  }
+}
+
+void Design::check_columns(const std::function<Vector(Index)>& column) {
+  for (Index j = 0; j < cols(); ++j) {
+    const double mean = moments_.x_mean[j];
+    double& variance = moments_.x_variance[j];
+    if (is_too_large(mean, variance)) {
+      require(column(j).allFinite(), "X contains NaN or infinity in column ", j);
+    }
+    check_size("X", j, mean, variance);
+    if (variance <= (kRoundingSpread * mean) * (kRoundingSpread * mean)) {
+      variance = 0.0;
+      moments_.covariance.row(j).setZero();
+    }
+  }
+}
+
+std::unique_ptr<Design> make_design(const MatrixView& x, const DesignInput& input,
+                                    const Context& context) {
+  return std::visit([&](const auto& view) { return design_of(view, input, context); }, x);
+}
+
+}  // namespace riata

@@ -1,0 +1,60 @@
+// X behind one interface. Only a design knows storage, centring and weights.
+#pragma once
+
+#include <memory>
+
+#include "design/gram.h"
+#include "design/weights.h"
+
+namespace riata {
+
+/// Weighted first and second moments of the columns of X and of the targets.
+struct ColumnMoments {
+  Vector x_mean;
+  Vector x_variance;  ///< Exactly zero for a constant column.
+  Vector y_mean;
+  Vector y_variance;
+  Matrix covariance;  ///< p x targets.
+};
+
+/// What a design is made from. All of it must outlive the design.
+struct DesignInput {
+  DenseView<double> y;
+  Weights weights;
+  bool centre = true;  ///< Whether columns are taken about their means, for an intercept.
+  /// How many products with all of G are expected. Where they would cost more than G itself, the
+  /// design computes G whole.
+  double expected_products = 1.0;
+};
+
+class Design : public Gram {
+ public:
+  [[nodiscard]] const ColumnMoments& moments() const { return moments_; }
+
+  /// The fastest form of G: a stored one, or this design.
+  [[nodiscard]] const Gram& gram() const {
+    if (stored_gram_) return *stored_gram_;
+    return *this;
+  }
+
+  [[nodiscard]] Index rows() const { return input_.weights.rows(); }
+  [[nodiscard]] Index cols() const { return moments_.x_mean.size(); }
+
+ protected:
+  Design(const DesignInput& input, const Context& context);
+
+  /// Checks the moments of X, which a design has just filled in, and settles which columns are
+  /// constant. `column` returns a column's stored values, and is used to explain a failure.
+  void check_columns(const std::function<Vector(Index)>& column);
+
+  DesignInput input_;
+  const Context& context_;
+  ColumnMoments moments_;
+  std::unique_ptr<Gram> stored_gram_;
+};
+
+/// Reads X once for its moments. Throws if X is malformed or holds NaN or infinity.
+std::unique_ptr<Design> make_design(const MatrixView& x, const DesignInput& input,
+                                    const Context& context);
+
+}  // namespace riata

@@ -1,0 +1,241 @@
+#include "design/sparse_design.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "design/dense_gram.h"
+#include "design/sparse_gram.h"
+#include "design/sparse_products.h"
+
+namespace riata {
+namespace {
+
+// Centring by correction cancels mean^2 against the mean square. Above this ratio of mean^2 to
+// variance a column is centred outright, which adds little: it is at least 94% full.
+constexpr double kMostImplicitRatio = 16.0;
+// A stored G is worth having while it is no larger than this many copies of X.
+constexpr double kMostGramCopies = 2.0;
+// Each expected product with all of G comes with tens of products on the working set.
+constexpr double kPassesPerProduct = 16.0;
+
+class SparseDesign final : public Design {
+ public:
+  SparseDesign(SparseColumns x, const DesignInput& input, const Context& context)
+      : Design(input, context), x_(std::move(x)), all_(first_indices(x_.cols())) {
+    read_moments();
+    check_columns([&](Index j) { return Vector(as_vector({x_[j].values, x_[j].size})); });
+    store_gram_if_it_pays();
+  }
+
+  [[nodiscard]] Matrix leading_block(const Indices& columns, Index count) const override {
+    return block_from_rows(x_.rows_of(columns), columns, count);
+  }
+
+  void multiply(const Indices& columns, const LaneVector& input,
+                LaneVector& output) const override {
+    LaneVector fit(rows(), Lanes::Zero());
+    for (Index c = 0; c < size_of(columns); ++c) scatter(x_[columns[c]], input[c], fit.data());
+    for (Index i = 0; i < rows(); ++i) fit[i] *= input_.weights[i];
+    const Lanes mean = dot(gather(centre_, columns), input);
+    context_.parallel_ranges(cols(), kSparseEntryCost * real(entries_), [&](Range range) {
+      for (Index j = range.begin; j < range.end; ++j) {
+        output[j] = dot(x_[j], fit) - (centre_[j] * mean);
+      }
+    });
+  }
+
+  [[nodiscard]] LaneProduct restricted_to(const Indices& columns) const override {
+    return [weighted = weighted_rows(columns), centre = gather(centre_, columns)](
+               const LaneVector& input, LaneVector& output) {
+      const Lanes mean = dot(centre, input);
+      for (Index c = 0; c < centre.size(); ++c) output[c] = -centre[c] * mean;
+      for (Index i = 0; i < weighted.size(); ++i) {
+        scatter(weighted[i], dot(weighted[i], input), output.data());
+      }
+    };
+  }
+
+  [[nodiscard]] Cost block_cost(const Indices& columns, Index count) const override {
+    const double entries = real(x_.entries_in(columns));
+    const double share = real(count) / real(size_of(columns));
+    const double pairs = share * entries * (1 + (entries / real(rows())));
+    return (kSparseEntryCost * (real(rows()) + (4 * entries) + pairs)) +
+           (real(size_of(columns)) * real(count));
+  }
+
+  [[nodiscard]] Cost restricted_cost(const Indices& columns) const override {
+    return 2 * kSparseEntryCost * real(x_.entries_in(columns));
+  }
+
+ private:
+  // Mean and variance. The zeros are counted together, so this suits a column with many of them.
+  [[nodiscard]] Spread spread_of_column(const SparseLine& column) const {
+    double stored_weight = 0.0;
+    double mean = 0.0;
+    for (Index e = 0; e < column.size; ++e) {
+      const double weight = input_.weights[column.indices[e]];
+      stored_weight += weight;
+      mean += weight * column.values[e];
+    }
+    double variance = std::max(0.0, 1 - stored_weight) * mean * mean;
+    for (Index e = 0; e < column.size; ++e) {
+      const double deviation = column.values[e] - mean;
+      variance += input_.weights[column.indices[e]] * deviation * deviation;
+    }
+    return {mean, variance};
+  }
+
+  // Measures a nearly full column as a dense one, and centres it if the design is centred.
+  Spread spread_of_full_column(Index j) {
+    Vector values = Vector::Zero(rows());
+    for (Index e = 0; e < x_[j].size; ++e) values[x_[j].indices[e]] = x_[j].values[e];
+    const Spread spread = spread_of(as_column({values.data(), rows()}), 0, input_.weights);
+    if (!input_.centre) return spread;
+    CompressedLines centred;
+    for (Index i = 0; i < rows(); ++i) {
+      if (input_.weights[i] > 0) centred.add(i, values[i] - spread.mean);
+    }
+    centred.end_line();
+    x_.replace(j, std::move(centred));
+    return spread;
+  }
+
+  void read_moments() {
+    Vector& mean = moments_.x_mean;
+    Vector& variance = moments_.x_variance;
+    mean.resize(x_.cols());
+    variance.resize(x_.cols());
+    const auto keep = [&](Index j, Spread spread) {
+      mean[j] = spread.mean;
+      variance[j] = spread.variance;
+    };
+    const Cost pass = kSparseEntryCost * real(x_.entries_in(all_));
+    context_.parallel_ranges(cols(), pass, [&](Range range) {
+      for (Index j = range.begin; j < range.end; ++j) keep(j, spread_of_column(x_[j]));
+    });
+    Vector stored_mean = mean;
+    for (Index j = 0; j < cols(); ++j) {
+      if (!(mean[j] * mean[j] > kMostImplicitRatio * variance[j])) continue;
+      context_.poll();
+      keep(j, spread_of_full_column(j));
+      stored_mean[j] = spread_of_column(x_[j]).mean;
+    }
+    centre_ = input_.centre ? stored_mean : Vector::Zero(cols());
+    entries_ = x_.entries_in(all_);
+
+    moments_.covariance.resize(cols(), input_.y.cols);
+    for (Index target = 0; target < input_.y.cols; ++target) {
+      context_.poll();
+      const Vector weighted = Vector::NullaryExpr(rows(), [&](Index i) {
+        return input_.weights[i] * (input_.y(i, target) - moments_.y_mean[target]);
+      });
+      const double total = weighted.sum();
+      context_.parallel_ranges(cols(), pass, [&](Range range) {
+        for (Index j = range.begin; j < range.end; ++j) {
+          const SparseLine column = x_[j];
+          double sum = -stored_mean[j] * total;
+          for (Index e = 0; e < column.size; ++e) {
+            sum += column.values[e] * weighted[column.indices[e]];
+          }
+          moments_.covariance(j, target) = sum;
+        }
+      });
+    }
+  }
+
+  // Adds the column at `position` of X'WX, from the diagonal down, to `sums`.
+  void add_lower_column(const CompressedLines& by_row, Index column, Index position,
+                        double* sums) const {
+    context_.poll();
+    const SparseLine line = x_[column];
+    for (Index e = 0; e < line.size; ++e) {
+      const SparseLine row = by_row[line.indices[e]];
+      const double factor = input_.weights[line.indices[e]] * line.values[e];
+      for (Index k = row.size - 1; k >= 0 && row.indices[k] >= position; --k) {
+        sums[row.indices[k]] += factor * row.values[k];
+      }
+    }
+  }
+
+  [[nodiscard]] Matrix block_from_rows(const CompressedLines& by_row, const Indices& columns,
+                                       Index count) const {
+    const Vector centre = gather(centre_, columns);
+    Matrix block = Matrix::Zero(size_of(columns), count);
+    context_.parallel_for(count, context_.threads_for(block_cost(columns, count)), [&](Index c) {
+      add_lower_column(by_row, columns[c], c, block.col(c).data());
+      block.col(c) -= centre[c] * centre;
+    });
+    return block;
+  }
+
+  // The rows of X[:, columns] times the roots of their weights. They are sorted by length, so that
+  // the processor predicts where each one ends.
+  [[nodiscard]] CompressedLines weighted_rows(const Indices& columns) const {
+    const CompressedLines by_row = x_.rows_of(columns);
+    std::vector<Indices> of_length(size_of(columns) + 1);
+    for (Index i = 0; i < rows(); ++i) {
+      if (by_row[i].size > 0 && input_.weights[i] > 0) of_length[by_row[i].size].push_back(i);
+    }
+    CompressedLines weighted;
+    weighted.indices.reserve(by_row.indices.size());
+    weighted.values.reserve(by_row.values.size());
+    for (const Indices& group : of_length) {
+      for (const Index i : group) {
+        const SparseLine row = by_row[i];
+        const double root = std::sqrt(input_.weights[i]);
+        for (Index e = 0; e < row.size; ++e) weighted.add(row.indices[e], root * row.values[e]);
+        weighted.end_line();
+      }
+    }
+    return weighted;
+  }
+
+  void store_gram_if_it_pays() {
+    const double pass = kSparseEntryCost * real(entries_);
+    if (cols() > rows() ||
+        block_cost(all_, cols()) > input_.expected_products * kPassesPerProduct * pass) {
+      return;
+    }
+    const CompressedLines by_row = x_.rows_of(all_);
+    const double most_entries = kMostGramCopies * real(entries_);
+    if (real(cols()) * real(cols()) <= most_entries) {
+      stored_gram_ =
+          std::make_unique<DenseGram>(block_from_rows(by_row, all_, cols()), cols(), context_);
+      return;
+    }
+    // The number of entries is known only once they have been computed.
+    std::vector<CompressedLines> columns(cols());
+    std::atomic<Index> entries = 0;
+    context_.parallel_for(cols(), context_.threads_for(pass), [&](Index j) {
+      if (2 * real(entries) > most_entries) return;
+      Vector sums = Vector::Zero(cols());
+      add_lower_column(by_row, j, j, sums.data());
+      for (Index i = j; i < cols(); ++i) {
+        if (sums[i] != 0) columns[j].add(i, sums[i]);
+      }
+      entries += size_of(columns[j].indices);
+    });
+    if (2 * real(entries) > most_entries) return;
+    CompressedLines lower;
+    for (const CompressedLines& column : columns) {
+      lower.indices.insert(lower.indices.end(), column.indices.begin(), column.indices.end());
+      lower.values.insert(lower.values.end(), column.values.begin(), column.values.end());
+      lower.end_line();
+    }
+    stored_gram_ = std::make_unique<SparseGram>(std::move(lower), centre_);
+  }
+
+  SparseColumns x_;
+  Indices all_;
+  Index entries_ = 0;
+  Vector centre_;  // What is still to be taken off each stored column.
+};
+
+}  // namespace
+
+std::unique_ptr<Design> make_sparse_design(SparseColumns x, const DesignInput& input,
+                                           const Context& context) {
+  return std::make_unique<SparseDesign>(std::move(x), input, context);
+}
+
+}  // namespace riata

@@ -1,0 +1,40 @@
+// The pieces of a product with a sparse matrix whose columns are centred implicitly.
+#pragma once
+
+#include "base/lanes.h"
+#include "design/sparse_columns.h"
+
+namespace riata {
+
+/// A sparse multiply-add goes to a random cache line.
+inline constexpr double kSparseEntryCost = 4.0;
+
+inline Lanes dot(const SparseLine& line, const LaneVector& input) {
+  // Two sums halve the wait for each multiply-add.
+  Lanes even = Lanes::Zero();
+  Lanes odd = Lanes::Zero();
+  Index e = 0;
+  for (; e + 1 < line.size; e += 2) {
+    even += line.values[e] * input[line.indices[e]];
+    odd += line.values[e + 1] * input[line.indices[e + 1]];
+  }
+  if (e < line.size) even += line.values[e] * input[line.indices[e]];
+  return even + odd;
+}
+
+inline void scatter(const SparseLine line, const Lanes factor, Lanes* output) {
+  for (Index e = 0; e < line.size; ++e) output[line.indices[e]] += line.values[e] * factor;
+}
+
+/// The entries of `values` at these positions.
+inline Vector gather(const Vector& values, const Indices& positions) {
+  return Vector::NullaryExpr(size_of(positions), [&](Index i) { return values[positions[i]]; });
+}
+
+inline Lanes dot(const Vector& values, const LaneVector& input) {
+  Lanes sum = Lanes::Zero();
+  for (Index i = 0; i < values.size(); ++i) sum += values[i] * input[i];
+  return sum;
+}
+
+}  // namespace riata

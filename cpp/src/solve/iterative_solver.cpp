@@ -1,0 +1,241 @@
+#include "solve/iterative_solver.h"
+
+#include <array>
+
+namespace riata {
+namespace {
+
+// While the support is changing, a rough step is enough to tell the next one.
+constexpr double kRoughReduction = 0.1;
+constexpr double kFineReduction = 1e-3;
+// Damping keeps a step along a null direction to about ten times a typical coefficient.
+constexpr double kDampingShare = 0.1;
+constexpr Index kMostStepsPerRound = 500;
+// Clipping a step can raise the objective in a direction that the next step mends at once, so a
+// step has only to beat the worst of this many recent values.
+constexpr std::size_t kObjectiveMemory = 4;
+constexpr Index kMostBacktracks = 30;
+constexpr double kBacktrack = 0.4;
+
+Lanes ratio_or_zero(const Lanes& numerator, const Lanes& denominator) {
+  return (denominator > 0).select(numerator / denominator, 0.0);
+}
+
+class LaneSolver {
+ public:
+  LaneSolver(const WorkingSet& set, const LaneProduct& product, const Context& context,
+             const std::vector<Iterate>& window)
+      : set_(set),
+        product_(product),
+        context_(context),
+        size_(set.size()),
+        x_(size_),
+        gradient_(size_),
+        residual_(size_),
+        inverse_(size_),
+        step_(size_),
+        direction_(size_),
+        image_(size_) {
+    // Spare lanes repeat the last point.
+    for (Index lane = 0; lane < kLanes; ++lane) {
+      const Iterate& point = window[std::min(lane, size_of(window) - 1)];
+      alpha_[lane] = point.alpha;
+      lane_of(x_, lane) = point.x;
+    }
+    multiply(x_, gradient_);
+    Lanes objective = Lanes::Zero();
+    for (Index j = 0; j < size_; ++j) {
+      objective += x_[j] * ((gradient_[j] / 2) - set.linear()[j]) + penalty_value(j, x_[j]);
+      gradient_[j] -= set.linear()[j];
+    }
+    // The objective at zero stands in for the values before the start.
+    headroom_.fill(Lanes::Zero());
+    headroom_.back() = (-objective).max(0.0);
+  }
+
+  [[nodiscard]] Index products() const { return products_; }
+  [[nodiscard]] const LaneVector& x() const { return x_; }
+
+  /// Returns each lane's largest violation, and sets up the Newton system of its free coefficients.
+  Lanes measure() {
+    Lanes worst = Lanes::Zero();
+    Lanes squares = Lanes::Zero();
+    Lanes count = Lanes::Zero();
+    Lanes entering = Lanes::Zero();
+    for (Index j = 0; j < size_; ++j) {
+      const CoordinatePenalty penalty = set_.penalty()[j];
+      const double spread = set_.spread()[j];
+      const Lanes x = x_[j];
+      const Lanes gradient = gradient_[j];
+      Lanes descent;
+      Lanes movable;
+      Lanes is_new;
+      for (Index lane = 0; lane < kLanes; ++lane) {
+        const CoordinatePenalty scaled = penalty.times(alpha_[lane]);
+        descent[lane] = scaled.descent(x[lane], gradient[lane]);
+        const double free = scaled.is_free(x[lane]) ? 1.0 : 0.0;
+        movable[lane] = descent[lane] != 0 ? 1.0 : free;
+        is_new[lane] = movable[lane] - free;
+      }
+      residual_[j] = descent;
+      inverse_[j] = movable;
+      if (penalty.is_pinned()) continue;
+      worst = worst.max(descent.abs() * (1 / spread));
+      squares += (x * spread).square();
+      count += movable;
+      entering += is_new;
+    }
+    damping_ = kDampingShare * worst / ratio_or_zero(squares, count).sqrt().max(worst).max(kTiny);
+    reduction_ = (entering + clipped_ > 0).select(Lanes::Constant(kRoughReduction), kFineReduction);
+    return worst;
+  }
+
+  /// One damped Newton step in the lanes where `worst` is above `tolerance`.
+  void improve(const Lanes& worst, const Lanes& tolerance, Index most_products) {
+    const Lanes active = (worst > tolerance).cast<double>();
+    solve_newton_system(active, (reduction_ * worst).max(tolerance / 2), most_products);
+    search_line(active);
+  }
+
+ private:
+  static constexpr double kTiny = std::numeric_limits<double>::min();
+
+  void multiply(const LaneVector& input, LaneVector& output) {
+    context_.poll();
+    product_(input, output);
+    ++products_;
+  }
+
+  [[nodiscard]] Lanes penalty_value(Index j, const Lanes& x) const {
+    const CoordinatePenalty& penalty = set_.penalty()[j];
+    return alpha_ * ((penalty.l1 * x.abs()) + (penalty.l2 / 2 * x.square()));
+  }
+
+  // What the ridge penalty and the damping add to G's diagonal.
+  [[nodiscard]] Lanes diagonal_shift(Index j) const {
+    return (alpha_ * set_.penalty()[j].l2) + (damping_ * set_.spread()[j] * set_.spread()[j]);
+  }
+
+  // Conjugate gradients, preconditioned by the diagonal. A zero in `inverse_` fixes a coefficient.
+  void solve_newton_system(const Lanes& active, const Lanes& goal, Index most_products) {
+    Lanes energy = Lanes::Zero();
+    for (Index j = 0; j < size_; ++j) {
+      const double spread = set_.spread()[j];
+      inverse_[j] *= active / (diagonal_shift(j) + (spread * spread)).max(kTiny);
+      direction_[j] = inverse_[j] * residual_[j];
+      step_[j].setZero();
+      energy += direction_[j] * residual_[j];
+    }
+    for (Index iteration = 0; iteration < kMostStepsPerRound; ++iteration) {
+      multiply(direction_, image_);
+      Lanes curvature = Lanes::Zero();
+      for (Index j = 0; j < size_; ++j) {
+        image_[j] += diagonal_shift(j) * direction_[j];
+        curvature += image_[j] * direction_[j];
+      }
+      const Lanes length = ratio_or_zero(energy, curvature);
+      Lanes next_energy = Lanes::Zero();
+      Lanes largest = Lanes::Zero();
+      for (Index j = 0; j < size_; ++j) {
+        residual_[j] -= length * image_[j];
+        const Lanes term = inverse_[j] * residual_[j].square();
+        next_energy += term;
+        largest = largest.max(term);
+      }
+      const Lanes momentum = ratio_or_zero(next_energy, energy);
+      energy = next_energy;
+      for (Index j = 0; j < size_; ++j) {
+        step_[j] += length * direction_[j];
+        direction_[j] = (inverse_[j] * residual_[j]) + (momentum * direction_[j]);
+      }
+      if ((largest <= goal.square()).all() || products_ >= most_products) return;
+    }
+  }
+
+  // Sets `direction_` to x after `length` times the step, clipped at kinks and bounds.
+  void clip_step(const Lanes& length) {
+    clipped_.setZero();
+    for (Index j = 0; j < size_; ++j) {
+      const CoordinatePenalty penalty = set_.penalty()[j];
+      const Lanes x = x_[j];
+      const Lanes wanted = x + (length * step_[j]);
+      const Lanes gradient = gradient_[j];
+      Lanes reached;
+      for (Index lane = 0; lane < kLanes; ++lane) {
+        const double side = x[lane] != 0 ? x[lane] : -gradient[lane];
+        reached[lane] = penalty.times(alpha_[lane]).piece(side).clamp(wanted[lane]);
+      }
+      clipped_ += (wanted - reached).abs();
+      direction_[j] = reached;
+      residual_[j] = reached - x;
+    }
+  }
+
+  void search_line(const Lanes& active) {
+    Lanes allowed = Lanes::Zero();
+    for (const Lanes& headroom : headroom_) allowed = allowed.max(headroom);
+    Lanes length = active;
+    Lanes rise;
+    for (Index backtracks = 0;; ++backtracks) {
+      clip_step(length);
+      multiply(residual_, image_);
+      rise.setZero();
+      for (Index j = 0; j < size_; ++j) {
+        // Written in terms of the change, so that a small one is not lost to rounding.
+        const CoordinatePenalty& penalty = set_.penalty()[j];
+        const Lanes& change = residual_[j];
+        const Lanes ridge = (alpha_ * penalty.l2 / 2) * (direction_[j] + x_[j]);
+        rise += (change * (gradient_[j] + (image_[j] / 2) + ridge)) +
+                (alpha_ * penalty.l1 * (direction_[j].abs() - x_[j].abs()));
+      }
+      const auto failed = rise > allowed / 2;
+      if (!failed.any()) break;
+      length = failed.select(backtracks < kMostBacktracks ? (kBacktrack * length).eval() : Lanes::Zero(),
+                             length);
+    }
+    x_.swap(direction_);
+    for (Index j = 0; j < size_; ++j) gradient_[j] += image_[j];
+    std::rotate(headroom_.begin(), headroom_.begin() + 1, headroom_.end());
+    headroom_.back().setZero();
+    for (Lanes& headroom : headroom_) headroom -= rise;
+  }
+
+  Lanes alpha_;
+  Lanes damping_;
+  Lanes reduction_;
+  Lanes clipped_ = Lanes::Zero();
+  std::array<Lanes, kObjectiveMemory> headroom_;  // Recent objective values minus the present one.
+  const WorkingSet& set_;
+  const LaneProduct& product_;
+  const Context& context_;
+  Index size_;
+  Index products_ = 0;
+  LaneVector x_;
+  LaneVector gradient_;
+  LaneVector residual_;
+  LaneVector inverse_;
+  LaneVector step_;
+  LaneVector direction_;
+  LaneVector image_;
+};
+
+}  // namespace
+
+IterativeOutcome solve_iteratively(const WorkingSet& set, const LaneProduct& product,
+                                   const Lanes& tolerance, Index most_products, Index most_rounds,
+                                   std::vector<Iterate>& window, const Context& context) {
+  LaneSolver solver(set, product, context, window);
+  Lanes worst = solver.measure();
+  for (Index round = 0; round < most_rounds && solver.products() < most_products; ++round) {
+    if ((worst <= tolerance).all()) break;
+    solver.improve(worst, tolerance, most_products);
+    for (Index lane = 0; lane < size_of(window); ++lane) {
+      if (worst[lane] > tolerance[lane]) ++window[lane].iterations;
+    }
+    worst = solver.measure();
+  }
+  for (Index lane = 0; lane < size_of(window); ++lane) window[lane].x = lane_of(solver.x(), lane);
+  return {solver.products(), (worst <= tolerance).all()};
+}
+
+}  // namespace riata

@@ -1,0 +1,262 @@
+#include "solve/path_solver.h"
+
+#include <utility>
+
+#include "solve/window_solver.h"
+
+namespace riata {
+namespace {
+
+// A column is a candidate if it would enter at a slightly smaller alpha than the window's last:
+// smaller by this share of the way there, which is about how far a predicted gradient errs ...
+constexpr double kPredictionMargin = 0.15;
+// ... and by at least this share of alpha, which covers the effect of the other candidates.
+constexpr double kLeastMargin = 0.02;
+// With correlated columns nearly all are violators until a few have entered, so a round admits at
+// most this many more than the size of the support.
+constexpr Index kLeastAdmitted = 48;
+// Attempts at a point that admit no column can only improve on rounding.
+constexpr Index kMostFruitlessAttempts = 3;
+
+/// The gradient over all columns at one alpha.
+struct CheckedPoint {
+  double alpha = 0.0;
+  Vector gradient;
+};
+
+/// The largest violation of each lane, per unit of a column's spread.
+struct Violations {
+  Lanes inside = Lanes::Zero();
+  Lanes outside = Lanes::Zero();
+};
+
+class PathSolver {
+ public:
+  PathSolver(const Quadratic& problem, const Stopping& stopping, const Context& context)
+      : problem_(problem),
+        stopping_(stopping),
+        context_(context),
+        columns_(problem.linear.size()),
+        set_(problem),
+        solver_(set_, stopping, context),
+        gradients_(columns_),
+        inverse_spread_((problem.spread.array() > 0).select(problem.spread.cwiseInverse(), 0.0)),
+        urgency_(Vector::Zero(columns_)) {}
+
+  void run(const std::vector<double>& alphas, const Vector& start, const PointReceiver& receive) {
+    begin_at(alphas.front(), start);
+    Index done = 0;
+    Index fruitless = 0;
+    bool advanced = false;
+    while (done < size_of(alphas)) {
+      while (size_of(window_) < kLanes && done + size_of(window_) < size_of(alphas)) {
+        window_.push_back({alphas[done + size_of(window_)], {}});
+      }
+      const bool grew = admit_candidates(advanced);
+      const Index windows_left = ceil_div(size_of(alphas) - done, kLanes);
+      const bool precise = solver_.solve(older_, newer_, window_, windows_left);
+      fruitless = grew || advanced || !precise ? 0 : fruitless + 1;
+      for (Iterate& point : window_) ++point.attempts;
+
+      const Violations violations = check_all_columns();
+      Index accepted = 0;
+      for (; accepted < size_of(window_); ++accepted) {
+        const Iterate& point = window_[accepted];
+        const Precision precision = set_.precision_at(point.x);
+        const double inside = violations.inside[accepted];
+        const double outside = violations.outside[accepted];
+        const double certificate = std::max(inside, outside) / precision.unit();
+        const bool solved = precise && certificate <= stopping_.tol &&
+                            outside <= std::max(inside, precision.noise());
+        const bool stuck = point.iterations >= stopping_.max_iter ||
+                           (accepted == 0 && fruitless >= kMostFruitlessAttempts);
+        if (!solved && !stuck) break;
+        receive({done + accepted, set_.columns(), point.x, lane_of(std::as_const(gradients_), accepted),
+                 certificate, std::max<Index>(point.iterations, 1)});
+      }
+      done += accepted;
+      advanced = accepted > 0;
+      if (done < size_of(alphas)) slide_window(accepted);
+    }
+  }
+
+ private:
+  void begin_at(double alpha, const Vector& start) {
+    Indices entering;
+    for (Index j = 0; j < columns_; ++j) {
+      const CoordinatePenalty& penalty = problem_.penalty[j];
+      const bool always_free = penalty.l1 == 0 && penalty.is_free(0.0);
+      if (!set_.contains(j) && (start[j] != 0 || always_free)) entering.push_back(j);
+    }
+    set_.admit(entering);
+    newer_ = {alpha, Vector::NullaryExpr(set_.size(), [&](Index slot) {
+                return start[set_.columns()[slot]];
+              })};
+    older_ = newer_;
+    if (set_.is_complete()) return;
+    last_checked_ = {alpha, -problem_.linear};
+    if (!start.isZero(0.0)) {
+      compute_gradients({newer_});
+      last_checked_.gradient = lane_of(gradients_, 0);
+    }
+    earlier_checked_ = last_checked_;
+  }
+
+  void compute_gradients(const std::vector<Iterate>& points) {
+    std::vector<std::pair<Index, Index>> used;  // Sorted by column, to read X in order.
+    for (Index slot = 0; slot < set_.size(); ++slot) {
+      if (is_used(points, slot)) used.emplace_back(set_.columns()[slot], slot);
+    }
+    std::sort(used.begin(), used.end());
+    Indices columns;
+    LaneVector coefficients(used.size(), Lanes::Zero());
+    for (const auto& [column, slot] : used) {
+      for (Index lane = 0; lane < size_of(points); ++lane) {
+        coefficients[size_of(columns)][lane] = points[lane].x[slot];
+      }
+      columns.push_back(column);
+    }
+    problem_.gram.multiply(columns, coefficients, gradients_);
+    for (Index j = 0; j < columns_; ++j) gradients_[j] -= problem_.linear[j];
+  }
+
+  static bool is_used(const std::vector<Iterate>& points, Index slot) {
+    return std::any_of(points.begin(), points.end(), [&](const Iterate& point) {
+      return point.x.size() > 0 && point.x[slot] != 0;
+    });
+  }
+
+  [[nodiscard]] Lanes window_alphas() const {
+    return Lanes::NullaryExpr(
+        [&](Index lane) { return window_[std::min(lane, size_of(window_) - 1)].alpha; });
+  }
+
+  [[nodiscard]] Lanes violations_of(Index column, const Lanes& x, const Lanes& alpha) const {
+    const CoordinatePenalty penalty = problem_.penalty[column];
+    const Lanes gradient = gradients_[column];
+    Lanes descent;
+    for (Index lane = 0; lane < kLanes; ++lane) {
+      descent[lane] = penalty.times(alpha[lane]).descent(x[lane], gradient[lane]);
+    }
+    return descent.abs() * inverse_spread_[column];
+  }
+
+  Violations check_all_columns() {
+    compute_gradients(window_);
+    const Lanes alpha = window_alphas();
+    Violations worst;
+    for (Index slot = 0; slot < set_.size(); ++slot) {
+      Lanes x = Lanes::Zero();
+      for (Index lane = 0; lane < size_of(window_); ++lane) x[lane] = window_[lane].x[slot];
+      worst.inside = worst.inside.max(violations_of(set_.columns()[slot], x, alpha));
+    }
+    for (Index j = 0; j < columns_; ++j) {
+      if (set_.contains(j)) continue;
+      worst.outside = worst.outside.max(violations_of(j, Lanes::Zero(), alpha));
+    }
+    return worst;
+  }
+
+  void slide_window(Index accepted) {
+    const Index checked = size_of(window_);
+    if (!set_.is_complete()) {
+      for (Index lane = std::max<Index>(0, checked - 2); lane < checked; ++lane) {
+        std::swap(earlier_checked_, last_checked_);
+        last_checked_.alpha = window_[lane].alpha;
+        last_checked_.gradient = lane_of(gradients_, lane);
+      }
+      urgency_.setZero();
+      if (accepted < checked) {
+        const Lanes alpha = (1 - kLeastMargin) * window_alphas();
+        const Lanes failed = Lanes::NullaryExpr(
+            [&](Index lane) { return lane >= accepted && lane < checked ? 1.0 : 0.0; });
+        for (Index j = 0; j < columns_; ++j) {
+          urgency_[j] = (failed * violations_of(j, Lanes::Zero(), alpha)).maxCoeff();
+        }
+      }
+    }
+    for (Index lane = 0; lane < accepted; ++lane) {
+      older_ = std::exchange(newer_, std::move(window_[lane]));
+    }
+    window_.erase(window_.begin(), window_.begin() + accepted);
+  }
+
+  // Admits the columns that failed the last check and those that are predicted to enter within
+  // the window. Returns whether there were any.
+  bool admit_candidates(bool may_evict) {
+    if (set_.is_complete()) return false;
+    const double target = window_.back().alpha;
+    const double steps = steps_to(target, earlier_checked_.alpha, last_checked_.alpha, kLanes);
+    const double margin =
+        std::max(kPredictionMargin * (last_checked_.alpha - target), kLeastMargin * target);
+    const double alpha = std::max(target - margin, target / 2);
+    const Vector predicted =
+        last_checked_.gradient + (steps * (last_checked_.gradient - earlier_checked_.gradient));
+
+    std::vector<std::pair<double, Index>> ranked;
+    for (Index j = 0; j < columns_; ++j) {
+      const double violation = std::abs(problem_.penalty[j].times(alpha).descent(0.0, predicted[j]));
+      // Columns that are known to be needed come before any that are only predicted.
+      const double known = urgency_[j] > 0 ? urgency_[j] + problem_.scale : 0.0;
+      urgency_[j] = known > 0 ? known : violation * inverse_spread_[j];
+      if (urgency_[j] > 0 && !set_.contains(j)) ranked.emplace_back(-urgency_[j], j);
+    }
+    const Vector& latest = window_.front().attempts > 0 ? window_.front().x : newer_.x;
+    const Index count = std::min(size_of(ranked), kLeastAdmitted + (latest.array() != 0).count());
+    std::nth_element(ranked.begin(), ranked.begin() + count, ranked.end());
+    Indices entering(count);
+    for (Index c = 0; c < count; ++c) entering[c] = ranked[c].second;
+    std::sort(entering.begin(), entering.end());
+
+    // Evicting only after progress rules out a cycle.
+    set_.admit(entering, may_evict ? idle_slots() : Indices{});
+    const auto widen = [&](Iterate& point) {
+      point.x.conservativeResizeLike(Vector::Zero(set_.size()));
+    };
+    widen(older_);
+    widen(newer_);
+    for (Iterate& point : window_) {
+      if (point.attempts > 0) widen(point);
+    }
+    return count > 0;
+  }
+
+  [[nodiscard]] Indices idle_slots() const {
+    std::vector<bool> held(set_.size(), false);
+    for (const Index slot : solver_.held_slots()) held[slot] = true;
+    Indices idle;
+    for (Index slot = 0; slot < set_.size(); ++slot) {
+      if (!held[slot] && urgency_[set_.columns()[slot]] == 0 && older_.x[slot] == 0 &&
+          newer_.x[slot] == 0 && !is_used(window_, slot)) {
+        idle.push_back(slot);
+      }
+    }
+    return idle;
+  }
+
+  const Quadratic& problem_;
+  Stopping stopping_;
+  const Context& context_;
+  Index columns_;
+  WorkingSet set_;
+  WindowSolver solver_;
+
+  Iterate older_;  // The last two accepted points.
+  Iterate newer_;
+  std::vector<Iterate> window_;
+
+  LaneVector gradients_;  // Of the window's points when they were last checked.
+  CheckedPoint earlier_checked_;
+  CheckedPoint last_checked_;
+  Vector inverse_spread_;
+  Vector urgency_;  // Positive for the columns that the next attempt is likely to need.
+};
+
+}  // namespace
+
+void solve_path(const Quadratic& problem, const std::vector<double>& alphas, const Vector& start,
+                const Stopping& stopping, const Context& context, const PointReceiver& receive) {
+  if (!alphas.empty()) PathSolver(problem, stopping, context).run(alphas, start, receive);
+}
+
+}  // namespace riata

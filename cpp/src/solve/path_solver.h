@@ -1,0 +1,26 @@
+// The working-set loop: solve a window of alphas on few columns, then check all the columns.
+#pragma once
+
+#include <functional>
+
+#include "solve/quadratic.h"
+
+namespace riata {
+
+/// A solution as the solver holds it. It is valid only during the call that receives it.
+struct PathPoint {
+  Index position = 0;      ///< In the list of alphas.
+  const Indices& columns;  ///< In no order. Coefficients of other columns are zero.
+  const Vector& x;         ///< By entry of `columns`.
+  Eigen::Map<const Vector, 0, Eigen::InnerStride<kLanes>> gradient;  ///< Of the loss, by column.
+  double certificate = 0.0;
+  Index iterations = 0;
+};
+
+using PointReceiver = std::function<void(const PathPoint&)>;
+
+/// Solves at each of the descending `alphas`, starting from the feasible point `start`.
+void solve_path(const Quadratic& problem, const std::vector<double>& alphas, const Vector& start,
+                const Stopping& stopping, const Context& context, const PointReceiver& receive);
+
+}  // namespace riata

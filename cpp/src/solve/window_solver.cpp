@@ -1,0 +1,113 @@
+#include "solve/window_solver.h"
+
+#include "design/dense_gram.h"
+#include "solve/iterative_solver.h"
+
+namespace riata {
+namespace {
+
+// Above this, the working set's G and its factor would take more than about 4 GB.
+constexpr Index kLargestDenseSet = 16000;
+// Below this cost, the exact solver is used for its exactness whatever the other might save.
+constexpr Cost kNegligibleCost = 2e6;
+// The vector operations of one step of conjugate gradients, for each slot.
+constexpr Cost kVectorCost = 30.0;
+// A first attempt stops this far short, since it may lack columns that would undo the last digits.
+constexpr double kRoughness = 1e4;
+// Entries of G that are computed now serve later windows too.
+constexpr Index kMostSharingWindows = 4;
+
+}  // namespace
+
+Index WindowSolver::expected_support(const Iterate& latest) const {
+  Index nonzero = 0;
+  Index without_kink = 0;
+  for (Index slot = 0; slot < set_.size(); ++slot) {
+    if (latest.x[slot] != 0) {
+      ++nonzero;
+    } else if (set_.penalty()[slot].l1 == 0) {
+      ++without_kink;
+    }
+  }
+  // A whole G makes every column a member, so the members say little about the support.
+  const Index others = set_.size() - nonzero - without_kink;
+  return nonzero + without_kink + std::min(others / 2, kLanes + (nonzero / 4));
+}
+
+Lanes WindowSolver::tolerances(const std::vector<Iterate>& window, bool rough) const {
+  double largest_l1 = 0.0;
+  for (Index slot = 0; slot < set_.size(); ++slot) {
+    if (set_.penalty()[slot].is_pinned()) continue;
+    largest_l1 = std::max(largest_l1, set_.penalty()[slot].l1 / set_.spread()[slot]);
+  }
+  Lanes tolerance;
+  for (Index lane = 0; lane < kLanes; ++lane) {
+    const Iterate& point = window[std::min(lane, size_of(window) - 1)];
+    const Precision precision = set_.precision_at(point.x);
+    // Where alpha is tiny, violations must be tiny beside it too for the support to be right.
+    constexpr double kSmallPenalty = 1e-4;
+    const double unit = std::min(precision.scale, point.alpha * largest_l1 / kSmallPenalty);
+    // Half, so that rounding does not fail the check over all columns.
+    tolerance[lane] = std::max(stopping_.tol * unit / 2, precision.noise());
+  }
+  return rough ? (kRoughness * tolerance).eval() : tolerance;
+}
+
+bool WindowSolver::solve(const Iterate& older, const Iterate& newer, std::vector<Iterate>& window,
+                         Index windows_left) {
+  const Gram& gram = set_.problem().gram;
+  const double size = real(set_.size());
+  const bool fits = set_.size() <= kLargestDenseSet || gram.whole();
+  const Cost building =
+      fits ? set_.gram_cost() / real(std::min(windows_left, kMostSharingWindows)) : kInfinity;
+  const Iterate& latest = window.back().attempts > 0 ? window.back() : newer;
+  const Cost exact_cost = building + exact_.cost(size_of(window), expected_support(latest));
+
+  const Cost stored_product = (size * size) + (kVectorCost * size);
+  const Cost design_product = gram.restricted_cost(set_.columns()) + (kVectorCost * size);
+  const bool store =
+      building + (products_per_window_ * stored_product) <= products_per_window_ * design_product;
+  const Cost product_cost = store ? stored_product : design_product;
+  const Cost budget = exact_cost - (store ? building : 0.0);
+  if (exact_cost <= kNegligibleCost || budget <= products_per_window_ * product_cost) {
+    exact_.solve(older, newer, window);
+    return true;
+  }
+
+  const bool rough = window.back().attempts == 0 && !set_.is_complete();
+  Index used_rounds = stopping_.max_iter;
+  for (Iterate& point : window) {
+    used_rounds = std::min(used_rounds, point.iterations);
+    if (point.attempts > 0) continue;
+    const double steps = steps_to(point.alpha, older.alpha, newer.alpha, kLanes);
+    point.x = Vector::NullaryExpr(set_.size(), [&](Index slot) {
+      return set_.penalty()[slot].times(point.alpha).extrapolate(older.x[slot], newer.x[slot], steps);
+    });
+  }
+  const auto on_stored_gram = [&] {
+    return [this, block = set_.gram(), slots = first_indices(set_.size())](const LaneVector& input,
+                                                                           LaneVector& output) {
+      multiply_columns(block, slots, input, output, context_);
+    };
+  };
+  const LaneProduct product = store ? on_stored_gram() : gram.restricted_to(set_.columns());
+  constexpr double kUnlimited = 1e15;
+  const auto most_products = static_cast<Index>(std::min(budget / product_cost, kUnlimited));
+  const IterativeOutcome outcome =
+      solve_iteratively(set_, product, tolerances(window, rough), most_products,
+                        stopping_.max_iter - used_rounds, window, context_);
+
+  if (outcome.converged || !fits) {
+    if (!rough) products_per_window_ = rough_products_ + real(outcome.products);
+    rough_products_ = rough ? real(outcome.products) : 0.0;
+    return !rough;
+  }
+  // It has now cost as much as the exact solver would have, so that takes over.
+  constexpr double kSetback = 3.0;
+  products_per_window_ = kSetback * real(outcome.products);
+  for (Iterate& point : window) point.attempts = std::max<Index>(point.attempts, 1);
+  exact_.solve(older, newer, window);
+  return true;
+}
+
+}  // namespace riata
