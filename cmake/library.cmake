@@ -38,5 +38,7 @@ function(riata_add_library target isa)
     PRIVATE ${PROJECT_SOURCE_DIR}/cpp/src)
   target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> Threads::Threads)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  # Parsing Eigen again for each file would take a third of the build.
+  target_precompile_headers(${target} PRIVATE <Eigen/Core> <functional> <optional> <thread> <variant>)
   riata_compile_for(${target} ${isa})
 endfunction()

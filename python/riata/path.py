@@ -98,6 +98,7 @@ class Path:
         self.certificate: Floats = shaped(solutions["certificate"])
         self.converged: NDArray[np.bool_] = shaped(solutions["converged"])
         self.n_iter: NDArray[np.intp] = shaped(solutions["iterations"])
+        self._duality_gap: Floats = shaped(solutions["duality_gap"])
 
     def __len__(self) -> int:
         return len(self.alphas)

@@ -33,6 +33,13 @@ inline auto lane_of(const LaneVector& vectors, Index lane) {
       vectors.empty() ? nullptr : &vectors.front()[lane], size_of(vectors));
 }
 
+/// A vector in every lane, for a product that has only the one to multiply.
+inline LaneVector in_all_lanes(const Vector& values) {
+  LaneVector lanes(values.size());
+  for (Index i = 0; i < values.size(); ++i) lanes[i].setConstant(values[i]);
+  return lanes;
+}
+
 /// Which index of a matrix runs along memory.
 enum class Along : std::uint8_t { kInputs, kOutputs };
 

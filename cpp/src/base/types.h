@@ -38,6 +38,11 @@ inline Indices first_indices(Index count) {
   return indices;
 }
 
+/// The entries of `values` at these positions.
+inline Vector gather(const Vector& values, const Indices& positions) {
+  return Vector::NullaryExpr(size_of(positions), [&](Index i) { return values[positions[i]]; });
+}
+
 inline Eigen::Map<const Vector> as_vector(VectorView view) { return {view.data, view.size}; }
 
 }  // namespace riata

@@ -47,22 +47,49 @@ class DenseDesign final : public Design {
     return lower_cross_products({x_.rows, size_of(columns), count}, pack_rows, context_);
   }
 
-  void multiply(const Indices& columns, const LaneVector& input,
-                LaneVector& output) const override {
+  [[nodiscard]] LaneVector times(const Indices& columns,
+                                 const LaneVector& coefficients) const override {
+    const auto entry = [x = x_, centre = centre_.data(), list = columns.data()](Index i, Index c) {
+      return Lanes::Constant(x(i, list[c])) - centre[list[c]];
+    };
+    LaneVector fit(x_.rows);
+    product(entry, by_column() ? Along::kOutputs : Along::kInputs, coefficients, fit);
+    return fit;
+  }
+
+  void transpose_times(const LaneVector& by_row, LaneVector& output) const override {
     const auto entry = [x = x_, centre = centre_.data()](Index j, Index i) {
       return Lanes::Constant(x(i, j)) - centre[j];
     };
-    transpose_times(entry, weighted_fit(columns, input), output);
+    product(entry, by_column() ? Along::kInputs : Along::kOutputs, by_row, output);
   }
 
   [[nodiscard]] LaneProduct restricted_to(const Indices& columns) const override {
     return [this, columns](const LaneVector& input, LaneVector& output) {
+      LaneVector fit = times(columns, input);
+      for (Index i = 0; i < x_.rows; ++i) fit[i] *= input_.weights[i];
       const auto entry = [x = x_, centre = centre_.data(), list = columns.data()](Index c,
                                                                                   Index i) {
         return Lanes::Constant(x(i, list[c])) - centre[list[c]];
       };
-      transpose_times(entry, weighted_fit(columns, input), output);
+      product(entry, by_column() ? Along::kInputs : Along::kOutputs, fit, output);
     };
+  }
+
+  [[nodiscard]] Matrix read(Range rows, const Indices& columns) const override {
+    return Matrix::NullaryExpr(rows.size(), size_of(columns), [&](Index i, Index c) {
+      return x_(rows.begin + i, columns[c]) - centre_[columns[c]];
+    });
+  }
+
+  [[nodiscard]] std::optional<Matrix> row_products(const Vector& scale) const override {
+    const DenseView<Scalar> transposed{x_.data, x_.cols, x_.rows, x_.col_stride, x_.row_stride};
+    const Vector zeros = Vector::Zero(x_.rows);
+    const auto pack_columns = [&](Range columns, Panels& panels) {
+      const ShiftRowsAndScale transform{zeros.data(), &centre_[columns.begin], &scale[columns.begin]};
+      pack(transposed, {columns}, {{0, x_.rows}}, transform, panels);
+    };
+    return lower_cross_products({x_.cols, x_.rows, x_.rows}, pack_columns, context_);
   }
 
   [[nodiscard]] Cost block_cost(const Indices& columns, Index count) const override {
@@ -106,21 +133,42 @@ class DenseDesign final : public Design {
     });
   }
 
-  // W X[:, columns] * coefficients.
-  [[nodiscard]] LaneVector weighted_fit(const Indices& columns,
-                                        const LaneVector& coefficients) const {
-    const auto entry = [x = x_, centre = centre_.data(), list = columns.data()](Index i, Index c) {
-      return Lanes::Constant(x(i, list[c])) - centre[list[c]];
-    };
-    LaneVector fit(x_.rows);
-    product(entry, by_column() ? Along::kOutputs : Along::kInputs, coefficients, fit);
-    for (Index i = 0; i < x_.rows; ++i) fit[i] *= input_.weights[i];
-    return fit;
+  // The same in extended precision. Four sums at a time fill the registers that it has.
+  template <class Entry, class Input>
+  void precise_product(const Entry& entry, Along along, const Input& input,
+                       std::vector<Precise>& output) const {
+    constexpr Index kTile = 4;
+    const Index inputs = size_of(input);
+    const Index depth = along == Along::kInputs ? inputs : 32;
+    const Cost cost = 2 * kStreamCost * real(inputs) * real(size_of(output));
+    context_.parallel_ranges(size_of(output), cost, [&](Range range) {
+      for (Index first = 0; first < inputs; first += depth) {
+        for (Index o = range.begin; o < range.end; o += kTile) {
+          if ((o - range.begin) % 1024 == 0) context_.poll();
+          std::array<Precise, kTile> sums{};
+          for (Index i = first; i < std::min(first + depth, inputs); ++i) {
+            const Precise factor = input[i];
+#pragma GCC unroll 4
+            for (Index t = 0; t < kTile; ++t) {
+              sums[t] += entry(std::min(o + t, range.end - 1), i) * factor;
+            }
+          }
+          for (Index t = 0; t < std::min(kTile, range.end - o); ++t) output[o + t] += sums[t];
+        }
+      }
+    });
   }
 
-  template <class Entry>
-  void transpose_times(const Entry& entry, const LaneVector& input, LaneVector& output) const {
-    product(entry, by_column() ? Along::kInputs : Along::kOutputs, input, output);
+  void subtract_fit(const Vector& coefficients, std::vector<Precise>& residuals) const override {
+    const auto entry = [&](Index i, Index j) { return Precise{centre_[j]} - x_(i, j); };
+    precise_product(entry, by_column() ? Along::kOutputs : Along::kInputs, coefficients, residuals);
+  }
+
+  [[nodiscard]] Vector correlate(const std::vector<Precise>& by_row) const override {
+    const auto entry = [&](Index j, Index i) { return Precise{x_(i, j)} - centre_[j]; };
+    std::vector<Precise> sums(x_.cols, 0.0);
+    precise_product(entry, by_column() ? Along::kInputs : Along::kOutputs, by_row, sums);
+    return Vector::NullaryExpr(x_.cols, [&](Index j) { return static_cast<double>(sums[j]); });
   }
 
   DenseView<Scalar> x_;

@@ -40,7 +40,7 @@ std::unique_ptr<Design> design_of(const DenseView<Scalar>& x, const DesignInput&
 template <class Scalar, class StorageIndex>
 std::unique_ptr<Design> design_of(const SparseView<Scalar, StorageIndex>& x,
                                   const DesignInput& input, const Context& context) {
-  return make_sparse_design(SparseColumns(x, "X"), input, context);
+  return make_sparse_design(SparseColumns(x, input.name), input, context);
 }
 
 }  // namespace
@@ -62,14 +62,42 @@ void Design::check_columns(const std::function<Vector(Index)>& column) {
     const double mean = moments_.x_mean[j];
     double& variance = moments_.x_variance[j];
     if (is_too_large(mean, variance)) {
-      require(column(j).allFinite(), "X contains NaN or infinity in column ", j);
+      require(column(j).allFinite(), input_.name, " contains NaN or infinity in column ", j);
     }
-    check_size("X", j, mean, variance);
+    check_size(input_.name, j, mean, variance);
     if (variance <= (kRoundingSpread * mean) * (kRoundingSpread * mean)) {
       variance = 0.0;
       moments_.covariance.row(j).setZero();
     }
   }
+}
+
+void Design::multiply(const Indices& columns, const LaneVector& input, LaneVector& output) const {
+  LaneVector fit = times(columns, input);
+  for (Index i = 0; i < rows(); ++i) fit[i] *= input_.weights[i];
+  transpose_times(fit, output);
+}
+
+ResidualSums Design::residual_sums(Index target, const Vector& coefficients) const {
+  Precise intercept = input_.centre ? moments_.y_mean[target] : 0.0;
+  std::vector<Precise> residuals(rows());
+  for (Index i = 0; i < rows(); ++i) residuals[i] = input_.y(i, target) - intercept;
+  subtract_fit(coefficients, residuals);
+
+  // The means are rounded, so the residuals are centred once more.
+  Precise drift = 0.0;
+  if (input_.centre) {
+    for (Index i = 0; i < rows(); ++i) drift += input_.weights[i] * residuals[i];
+    for (Index j = 0; j < cols(); ++j) intercept -= Precise{moments_.x_mean[j]} * coefficients[j];
+  }
+  Precise mean_square = 0.0;
+  for (Index i = 0; i < rows(); ++i) {
+    const Precise residual = residuals[i] - drift;
+    residuals[i] = input_.weights[i] * residual;
+    mean_square += residuals[i] * residual;
+  }
+  return {correlate(residuals), static_cast<double>(intercept + drift),
+          static_cast<double>(mean_square)};
 }
 
 std::unique_ptr<Design> make_design(const MatrixView& x, const DesignInput& input,

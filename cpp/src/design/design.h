@@ -25,6 +25,17 @@ struct DesignInput {
   /// How many products with all of G are expected. Where they would cost more than G itself, the
   /// design computes G whole.
   double expected_products = 1.0;
+  const char* name = "X";  ///< For messages.
+};
+
+/// Sums that are taken in extended precision, where the platform has it.
+using Precise = long double;
+
+/// What the residuals of one target come to, for given coefficients and the best intercept.
+struct ResidualSums {
+  Vector correlations;  ///< X'W r.
+  double intercept = 0.0;
+  double mean_square = 0.0;
 };
 
 class Design : public Gram {
@@ -39,6 +50,27 @@ class Design : public Gram {
 
   [[nodiscard]] Index rows() const { return input_.weights.rows(); }
   [[nodiscard]] Index cols() const { return moments_.x_mean.size(); }
+  [[nodiscard]] const DesignInput& input() const { return input_; }
+
+  // Below, X is centred if the input says so, and is not weighted.
+
+  /// X[:, columns] * coefficients.
+  [[nodiscard]] virtual LaneVector times(const Indices& columns,
+                                         const LaneVector& coefficients) const = 0;
+
+  /// Sets `output`, which has p entries, to X' * by_row.
+  virtual void transpose_times(const LaneVector& by_row, LaneVector& output) const = 0;
+
+  void multiply(const Indices& columns, const LaneVector& input, LaneVector& output) const final;
+
+  /// X[rows, columns] as a dense matrix.
+  [[nodiscard]] virtual Matrix read(Range rows, const Indices& columns) const = 0;
+
+  /// The lower triangle of X diag(scale)^2 X', with spare rows and columns. A design for which
+  /// that would be slow returns nothing.
+  [[nodiscard]] virtual std::optional<Matrix> row_products(const Vector& scale) const = 0;
+
+  [[nodiscard]] ResidualSums residual_sums(Index target, const Vector& coefficients) const;
 
  protected:
   Design(const DesignInput& input, const Context& context);
@@ -46,6 +78,10 @@ class Design : public Gram {
   /// Checks the moments of X, which a design has just filled in, and settles which columns are
   /// constant. `column` returns a column's stored values, and is used to explain a failure.
   void check_columns(const std::function<Vector(Index)>& column);
+
+  /// residuals -= X * coefficients.
+  virtual void subtract_fit(const Vector& coefficients, std::vector<Precise>& residuals) const = 0;
+  [[nodiscard]] virtual Vector correlate(const std::vector<Precise>& by_row) const = 0;
 
   DesignInput input_;
   const Context& context_;

@@ -27,6 +27,18 @@ class Gram {
   virtual void multiply(const Indices& columns, const LaneVector& input,
                         LaneVector& output) const = 0;
 
+  /// G * x.
+  [[nodiscard]] Vector apply(const Vector& x) const {
+    Indices nonzero;
+    for (Index j = 0; j < x.size(); ++j) {
+      if (x[j] != 0) nonzero.push_back(j);
+    }
+    if (nonzero.empty()) return Vector::Zero(x.size());
+    LaneVector image(x.size());
+    multiply(nonzero, in_all_lanes(gather(x, nonzero)), image);
+    return lane_of(image, 0);
+  }
+
   /// G[columns, columns] as a product that is prepared to be applied many times.
   [[nodiscard]] virtual LaneProduct restricted_to(const Indices& columns) const = 0;
 

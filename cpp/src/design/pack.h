@@ -89,4 +89,25 @@ struct ShiftAndScale {
   }
 };
 
+struct ShiftOnly {
+  const double* column_shift;
+
+  template <class Values>
+  auto operator()(const Values& shifted, Index /*row*/) const {
+    return shifted;
+  }
+};
+
+/// For a transposed matrix, whose rows are the ones to be centred.
+struct ShiftRowsAndScale {
+  const double* column_shift;
+  const double* row_shift;
+  const double* row_scale;
+
+  template <class Values>
+  auto operator()(const Values& shifted, Index row) const {
+    return (shifted - row_shift[row]) * row_scale[row];
+  }
+};
+
 }  // namespace riata

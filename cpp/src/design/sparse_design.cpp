@@ -31,17 +31,39 @@ class SparseDesign final : public Design {
     return block_from_rows(x_.rows_of(columns), columns, count);
   }
 
-  void multiply(const Indices& columns, const LaneVector& input,
-                LaneVector& output) const override {
-    LaneVector fit(rows(), Lanes::Zero());
-    for (Index c = 0; c < size_of(columns); ++c) scatter(x_[columns[c]], input[c], fit.data());
-    for (Index i = 0; i < rows(); ++i) fit[i] *= input_.weights[i];
-    const Lanes mean = dot(gather(centre_, columns), input);
+  [[nodiscard]] LaneVector times(const Indices& columns,
+                                 const LaneVector& coefficients) const override {
+    LaneVector fit(rows(), -dot(gather(centre_, columns), coefficients));
+    for (Index c = 0; c < size_of(columns); ++c) {
+      scatter(x_[columns[c]], coefficients[c], fit.data());
+    }
+    return fit;
+  }
+
+  void transpose_times(const LaneVector& by_row, LaneVector& output) const override {
+    Lanes total = Lanes::Zero();
+    for (const Lanes& value : by_row) total += value;
     context_.parallel_ranges(cols(), kSparseEntryCost * real(entries_), [&](Range range) {
       for (Index j = range.begin; j < range.end; ++j) {
-        output[j] = dot(x_[j], fit) - (centre_[j] * mean);
+        output[j] = dot(x_[j], by_row) - (centre_[j] * total);
       }
     });
+  }
+
+  [[nodiscard]] Matrix read(Range rows, const Indices& columns) const override {
+    Matrix block = -gather(centre_, columns).transpose().replicate(rows.size(), 1);
+    for (Index c = 0; c < size_of(columns); ++c) {
+      const SparseLine line = x_[columns[c]];
+      Index e = std::lower_bound(line.indices, line.indices + line.size, rows.begin) - line.indices;
+      for (; e < line.size && line.indices[e] < rows.end; ++e) {
+        block(line.indices[e] - rows.begin, c) += line.values[e];
+      }
+    }
+    return block;
+  }
+
+  [[nodiscard]] std::optional<Matrix> row_products(const Vector& /*scale*/) const override {
+    return std::nullopt;
   }
 
   [[nodiscard]] LaneProduct restricted_to(const Indices& columns) const override {
@@ -68,6 +90,27 @@ class SparseDesign final : public Design {
   }
 
  private:
+  void subtract_fit(const Vector& coefficients, std::vector<Precise>& residuals) const override {
+    Precise mean = 0.0;
+    for (Index j = 0; j < cols(); ++j) {
+      const SparseLine line = x_[j];
+      const Precise coefficient = coefficients[j];
+      for (Index e = 0; e < line.size; ++e) residuals[line.indices[e]] -= line.values[e] * coefficient;
+      mean += centre_[j] * coefficient;
+    }
+    for (Precise& residual : residuals) residual += mean;
+  }
+
+  [[nodiscard]] Vector correlate(const std::vector<Precise>& by_row) const override {
+    const Precise total = std::accumulate(by_row.begin(), by_row.end(), Precise{0});
+    return Vector::NullaryExpr(cols(), [&](Index j) {
+      const SparseLine line = x_[j];
+      Precise sum = -centre_[j] * total;
+      for (Index e = 0; e < line.size; ++e) sum += line.values[e] * by_row[line.indices[e]];
+      return static_cast<double>(sum);
+    });
+  }
+
   // Mean and variance. The zeros are counted together, so this suits a column with many of them.
   [[nodiscard]] Spread spread_of_column(const SparseLine& column) const {
     double stored_weight = 0.0;
@@ -118,6 +161,7 @@ class SparseDesign final : public Design {
       if (!(mean[j] * mean[j] > kMostImplicitRatio * variance[j])) continue;
       context_.poll();
       keep(j, spread_of_full_column(j));
+      // The mean that was taken off is rounded, so a little of it remains.
       stored_mean[j] = spread_of_column(x_[j]).mean;
     }
     centre_ = input_.centre ? stored_mean : Vector::Zero(cols());

@@ -26,11 +26,6 @@ inline void scatter(const SparseLine line, const Lanes factor, Lanes* output) {
   for (Index e = 0; e < line.size; ++e) output[line.indices[e]] += line.values[e] * factor;
 }
 
-/// The entries of `values` at these positions.
-inline Vector gather(const Vector& values, const Indices& positions) {
-  return Vector::NullaryExpr(size_of(positions), [&](Index i) { return values[positions[i]]; });
-}
-
 inline Lanes dot(const Vector& values, const LaneVector& input) {
   Lanes sum = Lanes::Zero();
   for (Index i = 0; i < values.size(); ++i) sum += values[i] * input[i];

@@ -25,22 +25,15 @@ LeastSquares::LeastSquares(const Gram& gram, const ColumnMoments& moments,
       penalty_[j].bounds = {0.0, 0.0};
       continue;
     }
-    const double factor = model.penalty_factor.empty() ? 1.0 : model.penalty_factor[j];
-    const double unit = model.standardize ? std::sqrt(moments.x_variance[j]) : 1.0;
+    const double factor = factor_of(j);
+    const double unit = unit_of(j);
     const double l2 = factor * (1 - l1_ratio) * unit * unit;
     // Past an anchor that is off the prior mean, the square adds a linear term.
     const double l1 = (factor * l1_ratio * unit) + (l2 * std::abs(anchor_[j] - prior_of(j)));
     penalty_[j] = {l1, l2, {bounds.lower - anchor_[j], bounds.upper - anchor_[j]}};
   }
 
-  anchor_image_ = Vector::Zero(columns);
-  if (!anchored_.empty()) {
-    LaneVector input;
-    for (const Index j : anchored_) input.emplace_back(Lanes::Constant(anchor_[j]));
-    LaneVector image(columns);
-    gram.multiply(anchored_, input, image);
-    anchor_image_ = lane_of(image, 0);
-  }
+  anchor_image_ = gram.apply(anchor_);
   anchor_losses_ = Vector::NullaryExpr(targets(), [&](Index target) {
     if (anchored_.empty()) return null_loss(target);
     return null_loss(target) + anchor_.dot(anchor_image_ - (2 * correlations(target)));
@@ -56,6 +49,36 @@ Interval LeastSquares::bounds_of(Index column) const {
 
 double LeastSquares::prior_of(Index column) const {
   return model_.prior_mean.empty() ? 0.0 : model_.prior_mean[column];
+}
+
+double LeastSquares::factor_of(Index column) const {
+  return model_.penalty_factor.empty() ? 1.0 : model_.penalty_factor[column];
+}
+
+double LeastSquares::unit_of(Index column) const {
+  return model_.standardize ? std::sqrt(moments_.x_variance[column]) : 1.0;
+}
+
+RidgeProblem LeastSquares::ridge_problem(const Design& design, const Design* gamma) const {
+  const Index columns = anchor_.size();
+  RidgeProblem problem{design, gamma, Vector(columns), Vector(columns), anchor_, anchor_, {}};
+  for (Index j = 0; j < columns; ++j) {
+    problem.penalty_scale[j] = std::sqrt(factor_of(j)) * unit_of(j);
+    problem.norm_scale[j] = unit_of(j) > 0 ? unit_of(j) : 1.0;
+    problem.anchor_gap[j] -= prior_of(j);
+    const Interval bounds = bounds_of(j);
+    problem.bounds.push_back({bounds.lower - anchor_[j], bounds.upper - anchor_[j]});
+  }
+  return problem;
+}
+
+Solution LeastSquares::to_solution(const Quadratic& problem, Index target, double alpha,
+                                   const RidgeSolution& ridge, bool with_gap) const {
+  const Indices all = first_indices(anchor_.size());
+  const PathPoint point{0, all, ridge.x, ridge.gradient, ridge.certificate, ridge.iterations};
+  Solution solution = to_solution(problem, target, alpha, point, with_gap);
+  if (ridge.residuals) solution.intercept = ridge.residuals->intercept;
+  return solution;
 }
 
 Vector LeastSquares::correlations(Index target) const {
@@ -90,7 +113,7 @@ double LeastSquares::mean_square(const Quadratic& problem, Index target,
 }
 
 Solution LeastSquares::to_solution(const Quadratic& problem, Index target, double alpha,
-                                   const PathPoint& point) const {
+                                   const PathPoint& point, bool with_gap) const {
   std::vector<std::pair<Index, double>> moves;
   moves.reserve(point.columns.size() + anchored_.size());
   for (Index c = 0; c < point.x.size(); ++c) {
@@ -112,8 +135,8 @@ Solution LeastSquares::to_solution(const Quadratic& problem, Index target, doubl
     // A coefficient at a bound equals it exactly, whatever the anchor's rounding.
     const Interval bounds = bounds_of(j);
     double value = bounds.clamp(anchor_[j] + x);
-    if (x != 0 && x == penalty_[j].bounds.lower) value = bounds.lower;
-    if (x != 0 && x == penalty_[j].bounds.upper) value = bounds.upper;
+    if (x != 0 && x == bounds.lower - anchor_[j]) value = bounds.lower;
+    if (x != 0 && x == bounds.upper - anchor_[j]) value = bounds.upper;
     if (value != prior_of(j)) ++solution.df;
     if (value == 0) continue;
     solution.columns.push_back(j);
@@ -124,6 +147,7 @@ Solution LeastSquares::to_solution(const Quadratic& problem, Index target, doubl
   if (null_loss(target) > 0) {
     solution.deviance_explained = 1 - (mean_square(problem, target, point) / null_loss(target));
   }
+  if (with_gap) solution.duality_gap = duality_gap(problem, target, alpha, point);
   return solution;
 }
 

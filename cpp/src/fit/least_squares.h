@@ -5,6 +5,7 @@
 #include "design/design.h"
 #include "riata/path.h"
 #include "solve/path_solver.h"
+#include "solve/ridge_solver.h"
 
 namespace riata {
 
@@ -16,21 +17,25 @@ class LeastSquares {
                double l1_ratio);
 
   [[nodiscard]] Index targets() const { return moments_.y_mean.size(); }
-  [[nodiscard]] const Penalty& penalty() const { return penalty_; }
-  [[nodiscard]] const Vector& anchor() const { return anchor_; }
 
   [[nodiscard]] Quadratic quadratic(Index target) const;
 
   /// The feasible x that is nearest to these coefficients.
   [[nodiscard]] Vector to_variables(const Vector& coefficients) const;
 
-  [[nodiscard]] Solution to_solution(const Quadratic& problem, Index target, double alpha,
-                                     const PathPoint& point) const;
+  /// The same problem with no l1 part, for the ridge solver. `gamma` may be null.
+  [[nodiscard]] RidgeProblem ridge_problem(const Design& design, const Design* gamma) const;
 
-  [[nodiscard]] double duality_gap(const Quadratic& problem, Index target, double alpha,
-                                   const PathPoint& point) const;
+  [[nodiscard]] Solution to_solution(const Quadratic& problem, Index target, double alpha,
+                                     const PathPoint& point, bool with_gap) const;
+  [[nodiscard]] Solution to_solution(const Quadratic& problem, Index target, double alpha,
+                                     const RidgeSolution& ridge, bool with_gap) const;
 
  private:
+  [[nodiscard]] double duality_gap(const Quadratic& problem, Index target, double alpha,
+                                   const PathPoint& point) const;
+  [[nodiscard]] double factor_of(Index column) const;
+  [[nodiscard]] double unit_of(Index column) const;
   [[nodiscard]] Interval bounds_of(Index column) const;
   [[nodiscard]] double prior_of(Index column) const;
   /// X'Wy and y'Wy, centred if there is an intercept.

@@ -5,6 +5,7 @@
 #include "base/checks.h"
 #include "fit/alpha_grid.h"
 #include "fit/least_squares.h"
+#include "fit/targets.h"
 
 namespace riata {
 namespace {
@@ -32,9 +33,25 @@ void check_path_options(const PathOptions& options, Index columns, Index targets
   check_finite("warm_start", start);
 }
 
-Path fit_target(const LeastSquares& loss, Index target, const std::vector<double>& alphas,
-                Vector start, const PathOptions& options, const Context& context) {
-  Indices order = first_indices(size_of(alphas));
+// The engine works on G, which squares the condition number. Without an l1 term the support is
+// everything, so the ridge solver takes over where that loses digits or where G is too large.
+bool needs_ridge_solver(const Quadratic& problem, double alpha, double l1_ratio, Index rows) {
+  constexpr double kLeastSafeRidge = 1e-6;
+  if (alpha == 0) return true;
+  if (l1_ratio > 0) return false;
+  bool is_bounded = false;
+  for (Index j = 0; j < problem.spread.size(); ++j) {
+    const CoordinatePenalty& penalty = problem.penalty[j];
+    if (penalty.is_pinned()) continue;
+    if (alpha * penalty.l2 < kLeastSafeRidge * problem.spread[j] * problem.spread[j]) return true;
+    is_bounded = is_bounded || penalty.bounds.is_finite();
+  }
+  return problem.spread.size() > rows && !is_bounded;
+}
+
+// Fits the alphas at the positions in `order`.
+Path fit_by_engine(const LeastSquares& loss, Index target, const std::vector<double>& alphas,
+                   Indices order, Vector start, const PathOptions& options, const Context& context) {
   std::stable_sort(order.begin(), order.end(),
                    [&](Index a, Index b) { return alphas[a] > alphas[b]; });
   std::vector<double> descending;
@@ -47,11 +64,8 @@ Path fit_target(const LeastSquares& loss, Index target, const std::vector<double
   }
   Path path(alphas.size());
   solve_path(problem, descending, start, options.stopping, context, [&](const PathPoint& point) {
-    const double alpha = descending[point.position];
-    Solution& solution = path[order[point.position]];
-    solution = loss.to_solution(problem, target, alpha, point);
-    solution.converged = solution.certificate <= options.stopping.tol;
-    if (options.duality_gap) solution.duality_gap = loss.duality_gap(problem, target, alpha, point);
+    path[order[point.position]] =
+        loss.to_solution(problem, target, descending[point.position], point, options.duality_gap);
   });
   return path;
 }
@@ -65,22 +79,15 @@ std::vector<Path> fit_path(const Data& data, const PathOptions& options) {
   check_path_options(options, columns, targets);
   const Context context(options.execution);
 
-  DenseView<double> y = data.y;
-  Matrix shifted_y;
-  if (!data.offset.empty()) {
-    shifted_y = Matrix::NullaryExpr(y.rows, targets, [&](Index i, Index target) {
-      return data.y(i, target) - data.offset(i, data.offset.cols > 1 ? target : 0);
-    });
-    y = {shifted_y.data(), y.rows, targets, 1, y.rows};
-  }
+  const Targets y(data);
   const Index count = options.alphas.empty() ? options.alpha_count : options.alphas.size;
   const double checks = real(targets) * (kLeastChecks + real(ceil_div(count, kLanes)));
   const auto design = make_design(
-      data.x, {y, Weights(data.sample_weight, y.rows), options.model.fit_intercept, checks}, context);
+      data.x, {y.view(), Weights(data.sample_weight, data.y.rows), options.model.fit_intercept, checks}, context);
   const LeastSquares loss(design->gram(), design->moments(), options.model, options.l1_ratio);
 
   // Threads go to the targets, which have more work each than any one product.
-  const Cost path_cost = real(count) * real(columns) * real(std::min(columns, y.rows));
+  const Cost path_cost = real(count) * real(columns) * real(std::min(columns, data.y.rows));
   const Index threads = context.threads_for(real(targets) * path_cost);
   std::vector<Vector> starts(targets, Vector::Zero(columns));
   std::vector<double> alphas(options.alphas.data, options.alphas.data + options.alphas.size);
@@ -95,10 +102,32 @@ std::vector<Path> fit_path(const Data& data, const PathOptions& options) {
     alphas = alpha_grid(ranges, count, options.eps);
   }
 
+  Indices by_engine;
+  Indices by_ridge;
+  const Quadratic first = loss.quadratic(0);
+  for (Index a = 0; a < count; ++a) {
+    const bool ridge = needs_ridge_solver(first, alphas[a], options.l1_ratio, data.y.rows);
+    (ridge ? by_ridge : by_engine).push_back(a);
+  }
   std::vector<Path> paths(targets);
   context.parallel_for(targets, threads, [&](Index target) {
-    paths[target] = fit_target(loss, target, alphas, std::move(starts[target]), options, context);
+    paths[target] =
+        fit_by_engine(loss, target, alphas, by_engine, std::move(starts[target]), options, context);
   });
+  if (!by_ridge.empty()) {
+    RidgeSolver solver(loss.ridge_problem(*design, nullptr), {}, options.stopping, context);
+    for (const Index a : by_ridge) {
+      for (Index target = 0; target < targets; ++target) {
+        const Quadratic problem = loss.quadratic(target);
+        paths[target][a] = loss.to_solution(problem, target, alphas[a],
+                                            solver.solve(problem, target, alphas[a]),
+                                            options.duality_gap);
+      }
+    }
+  }
+  for (Path& path : paths) {
+    for (Solution& solution : path) solution.converged = solution.certificate <= options.stopping.tol;
+  }
   return paths;
 }
 

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "solve/conjugate_gradients.h"
+
 namespace riata {
 namespace {
 
@@ -17,10 +19,6 @@ constexpr std::size_t kObjectiveMemory = 4;
 constexpr Index kMostBacktracks = 30;
 constexpr double kBacktrack = 0.4;
 
-Lanes ratio_or_zero(const Lanes& numerator, const Lanes& denominator) {
-  return (denominator > 0).select(numerator / denominator, 0.0);
-}
-
 class LaneSolver {
  public:
   LaneSolver(const WorkingSet& set, const LaneProduct& product, const Context& context,
@@ -31,11 +29,7 @@ class LaneSolver {
         size_(set.size()),
         x_(size_),
         gradient_(size_),
-        residual_(size_),
-        inverse_(size_),
-        step_(size_),
-        direction_(size_),
-        image_(size_) {
+        cg_(size_) {
     // Spare lanes repeat the last point.
     for (Index lane = 0; lane < kLanes; ++lane) {
       const Iterate& point = window[std::min(lane, size_of(window) - 1)];
@@ -77,8 +71,8 @@ class LaneSolver {
         movable[lane] = descent[lane] != 0 ? 1.0 : free;
         is_new[lane] = movable[lane] - free;
       }
-      residual_[j] = descent;
-      inverse_[j] = movable;
+      cg_.residual[j] = descent;
+      cg_.inverse[j] = movable;
       if (penalty.is_pinned()) continue;
       worst = worst.max(descent.abs() * (1 / spread));
       squares += (x * spread).square();
@@ -116,49 +110,23 @@ class LaneSolver {
     return (alpha_ * set_.penalty()[j].l2) + (damping_ * set_.spread()[j] * set_.spread()[j]);
   }
 
-  // Conjugate gradients, preconditioned by the diagonal. A zero in `inverse_` fixes a coefficient.
   void solve_newton_system(const Lanes& active, const Lanes& goal, Index most_products) {
-    Lanes energy = Lanes::Zero();
     for (Index j = 0; j < size_; ++j) {
       const double spread = set_.spread()[j];
-      inverse_[j] *= active / (diagonal_shift(j) + (spread * spread)).max(kTiny);
-      direction_[j] = inverse_[j] * residual_[j];
-      step_[j].setZero();
-      energy += direction_[j] * residual_[j];
+      cg_.inverse[j] *= active / (diagonal_shift(j) + (spread * spread)).max(kTiny);
     }
-    for (Index iteration = 0; iteration < kMostStepsPerRound; ++iteration) {
-      multiply(direction_, image_);
-      Lanes curvature = Lanes::Zero();
-      for (Index j = 0; j < size_; ++j) {
-        image_[j] += diagonal_shift(j) * direction_[j];
-        curvature += image_[j] * direction_[j];
-      }
-      const Lanes length = ratio_or_zero(energy, curvature);
-      Lanes next_energy = Lanes::Zero();
-      Lanes largest = Lanes::Zero();
-      for (Index j = 0; j < size_; ++j) {
-        residual_[j] -= length * image_[j];
-        const Lanes term = inverse_[j] * residual_[j].square();
-        next_energy += term;
-        largest = largest.max(term);
-      }
-      const Lanes momentum = ratio_or_zero(next_energy, energy);
-      energy = next_energy;
-      for (Index j = 0; j < size_; ++j) {
-        step_[j] += length * direction_[j];
-        direction_[j] = (inverse_[j] * residual_[j]) + (momentum * direction_[j]);
-      }
-      if ((largest <= goal.square()).all() || products_ >= most_products) return;
-    }
+    const Index most_steps = std::min(kMostStepsPerRound, most_products - products_);
+    products_ += cg_.run(product_, [&](Index j) { return diagonal_shift(j); }, goal, most_steps,
+                         context_);
   }
 
-  // Sets `direction_` to x after `length` times the step, clipped at kinks and bounds.
+  // Sets `cg_.direction` to x after `length` times the step, clipped at kinks and bounds.
   void clip_step(const Lanes& length) {
     clipped_.setZero();
     for (Index j = 0; j < size_; ++j) {
       const CoordinatePenalty penalty = set_.penalty()[j];
       const Lanes x = x_[j];
-      const Lanes wanted = x + (length * step_[j]);
+      const Lanes wanted = x + (length * cg_.solution[j]);
       const Lanes gradient = gradient_[j];
       Lanes reached;
       for (Index lane = 0; lane < kLanes; ++lane) {
@@ -166,8 +134,8 @@ class LaneSolver {
         reached[lane] = penalty.times(alpha_[lane]).piece(side).clamp(wanted[lane]);
       }
       clipped_ += (wanted - reached).abs();
-      direction_[j] = reached;
-      residual_[j] = reached - x;
+      cg_.direction[j] = reached;
+      cg_.residual[j] = reached - x;
     }
   }
 
@@ -178,23 +146,23 @@ class LaneSolver {
     Lanes rise;
     for (Index backtracks = 0;; ++backtracks) {
       clip_step(length);
-      multiply(residual_, image_);
+      multiply(cg_.residual, cg_.image);
       rise.setZero();
       for (Index j = 0; j < size_; ++j) {
         // Written in terms of the change, so that a small one is not lost to rounding.
         const CoordinatePenalty& penalty = set_.penalty()[j];
-        const Lanes& change = residual_[j];
-        const Lanes ridge = (alpha_ * penalty.l2 / 2) * (direction_[j] + x_[j]);
-        rise += (change * (gradient_[j] + (image_[j] / 2) + ridge)) +
-                (alpha_ * penalty.l1 * (direction_[j].abs() - x_[j].abs()));
+        const Lanes& change = cg_.residual[j];
+        const Lanes ridge = (alpha_ * penalty.l2 / 2) * (cg_.direction[j] + x_[j]);
+        rise += (change * (gradient_[j] + (cg_.image[j] / 2) + ridge)) +
+                (alpha_ * penalty.l1 * (cg_.direction[j].abs() - x_[j].abs()));
       }
       const auto failed = rise > allowed / 2;
       if (!failed.any()) break;
       length = failed.select(backtracks < kMostBacktracks ? (kBacktrack * length).eval() : Lanes::Zero(),
                              length);
     }
-    x_.swap(direction_);
-    for (Index j = 0; j < size_; ++j) gradient_[j] += image_[j];
+    x_.swap(cg_.direction);
+    for (Index j = 0; j < size_; ++j) gradient_[j] += cg_.image[j];
     std::rotate(headroom_.begin(), headroom_.begin() + 1, headroom_.end());
     headroom_.back().setZero();
     for (Lanes& headroom : headroom_) headroom -= rise;
@@ -212,11 +180,7 @@ class LaneSolver {
   Index products_ = 0;
   LaneVector x_;
   LaneVector gradient_;
-  LaneVector residual_;
-  LaneVector inverse_;
-  LaneVector step_;
-  LaneVector direction_;
-  LaneVector image_;
+  ConjugateGradients cg_;  // The line search borrows its vectors.
 };
 
 }  // namespace

@@ -94,25 +94,21 @@ class PathSolver {
               })};
     older_ = newer_;
     if (set_.is_complete()) return;
-    last_checked_ = {alpha, -problem_.linear};
-    if (!start.isZero(0.0)) {
-      compute_gradients({newer_});
-      last_checked_.gradient = lane_of(gradients_, 0);
-    }
+    last_checked_ = {alpha, problem_.gram.apply(start) - problem_.linear};
     earlier_checked_ = last_checked_;
   }
 
-  void compute_gradients(const std::vector<Iterate>& points) {
+  void compute_gradients() {
     std::vector<std::pair<Index, Index>> used;  // Sorted by column, to read X in order.
     for (Index slot = 0; slot < set_.size(); ++slot) {
-      if (is_used(points, slot)) used.emplace_back(set_.columns()[slot], slot);
+      if (is_used(slot)) used.emplace_back(set_.columns()[slot], slot);
     }
     std::sort(used.begin(), used.end());
     Indices columns;
     LaneVector coefficients(used.size(), Lanes::Zero());
     for (const auto& [column, slot] : used) {
-      for (Index lane = 0; lane < size_of(points); ++lane) {
-        coefficients[size_of(columns)][lane] = points[lane].x[slot];
+      for (Index lane = 0; lane < size_of(window_); ++lane) {
+        coefficients[size_of(columns)][lane] = window_[lane].x[slot];
       }
       columns.push_back(column);
     }
@@ -120,8 +116,8 @@ class PathSolver {
     for (Index j = 0; j < columns_; ++j) gradients_[j] -= problem_.linear[j];
   }
 
-  static bool is_used(const std::vector<Iterate>& points, Index slot) {
-    return std::any_of(points.begin(), points.end(), [&](const Iterate& point) {
+  [[nodiscard]] bool is_used(Index slot) const {
+    return std::any_of(window_.begin(), window_.end(), [&](const Iterate& point) {
       return point.x.size() > 0 && point.x[slot] != 0;
     });
   }
@@ -142,7 +138,7 @@ class PathSolver {
   }
 
   Violations check_all_columns() {
-    compute_gradients(window_);
+    compute_gradients();
     const Lanes alpha = window_alphas();
     Violations worst;
     for (Index slot = 0; slot < set_.size(); ++slot) {
@@ -227,7 +223,7 @@ class PathSolver {
     Indices idle;
     for (Index slot = 0; slot < set_.size(); ++slot) {
       if (!held[slot] && urgency_[set_.columns()[slot]] == 0 && older_.x[slot] == 0 &&
-          newer_.x[slot] == 0 && !is_used(window_, slot)) {
+          newer_.x[slot] == 0 && !is_used(slot)) {
         idle.push_back(slot);
       }
     }

@@ -12,7 +12,7 @@ struct PathPoint {
   Index position = 0;      ///< In the list of alphas.
   const Indices& columns;  ///< In no order. Coefficients of other columns are zero.
   const Vector& x;         ///< By entry of `columns`.
-  Eigen::Map<const Vector, 0, Eigen::InnerStride<kLanes>> gradient;  ///< Of the loss, by column.
+  Eigen::Ref<const Vector, 0, Eigen::InnerStride<>> gradient;  ///< Of the loss, by column.
   double certificate = 0.0;
   Index iterations = 0;
 };

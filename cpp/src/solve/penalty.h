@@ -12,6 +12,7 @@ struct Interval {
   double lower = -kInfinity;
   double upper = kInfinity;
 
+  [[nodiscard]] bool is_finite() const { return lower > -kInfinity || upper < kInfinity; }
   [[nodiscard]] double clamp(double x) const { return std::min(std::max(x, lower), upper); }
 };
 

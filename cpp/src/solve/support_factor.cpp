@@ -1,11 +1,15 @@
 #include "solve/support_factor.h"
 
+#include <Eigen/Cholesky>
 #include <cmath>
+#include <utility>
+
+#include "design/pack.h"
 
 namespace riata {
 
 void SupportFactor::reserve(Index size) {
-  if (size <= lower_.cols()) return;
+  if (size <= std::min(lower_.rows(), lower_.cols())) return;
   // An odd number of cache lines to a column spreads a row over the sets of the cache.
   const Index capacity = (ceil_div(size + (size / 2), kLanes) | 1) * kLanes;
   Matrix larger(capacity, capacity);
@@ -15,12 +19,13 @@ void SupportFactor::reserve(Index size) {
   lower_.swap(larger);
 }
 
-// Solves L Z = entries in the first size() rows, and takes Z'Z off the rows that follow.
-void SupportFactor::forward_substitute(LaneVector& entries, Index count) const {
+void SupportFactor::forward_substitute(LaneVector& entries) const {
   constexpr Index kBlock = 16;
   const Index stride = lower_.rows();
   std::array<Lanes, kBlock> negated;
-  for (Index first = 0; first < size_; first += kBlock) {
+  Index start = 0;
+  while (start < size_ && (entries[start] == 0).all()) ++start;
+  for (Index first = start; first < size_; first += kBlock) {
     const Index last = std::min(first + kBlock, size_);
     for (Index j = first; j < last; ++j) {
       const Lanes solved = entries[j] * (1 / lower_(j, j));
@@ -34,6 +39,11 @@ void SupportFactor::forward_substitute(LaneVector& entries, Index count) const {
     accumulate_products(entry, Along::kOutputs, last, size_, last - first, negated.data(),
                         entries.data());
   }
+}
+
+// Substitutes forward, and takes Z'Z off the rows that follow.
+void SupportFactor::eliminate(LaneVector& entries, Index count) const {
+  forward_substitute(entries);
   const auto entry = [rows = entries.data()](Index lane, Index i) { return rows[i][lane]; };
   std::array<Lanes, kLanes> products;
   products.fill(Lanes::Zero());
@@ -47,7 +57,7 @@ Index SupportFactor::append(LaneVector& entries, Index count, double least_pivot
   Lanes* const corner = &entries[size_];
   Lanes least = Lanes::Zero();
   for (Index c = 0; c < count; ++c) least[c] = least_pivot * corner[c][c];
-  forward_substitute(entries, count);
+  eliminate(entries, count);
 
   Index appended = 0;
   for (; appended < count && corner[appended][appended] > least[appended]; ++appended) {
@@ -65,7 +75,7 @@ Index SupportFactor::append(LaneVector& entries, Index count, double least_pivot
 void SupportFactor::force_append(LaneVector& entries, double least_pivot) {
   reserve(size_ + kLanes);
   const double least = least_pivot * entries[size_][0];
-  forward_substitute(entries, 1);
+  eliminate(entries, 1);
   for (Index j = 0; j < size_; ++j) lower_(size_, j) = entries[j][0];
   lower_(size_, size_) = std::sqrt(std::max(entries[size_][0], least));
   ++size_;
@@ -93,6 +103,44 @@ void SupportFactor::remove(Index position) {
     }
   }
   --size_;
+}
+
+// By blocks of columns, so that nearly all the work is in threaded cross products.
+bool SupportFactor::factor(Matrix matrix, Index size, double least_pivot, const Context& context) {
+  constexpr Index kBlock = 96;
+  lower_ = std::move(matrix);
+  size_ = 0;
+  const Vector least = (least_pivot * lower_.diagonal().head(size)).cwiseSqrt();
+  const Vector zeros = Vector::Zero(size);
+  const DenseView<double> upper{lower_.data(), size, size, lower_.rows(), 1};
+  for (Index first = 0; first < size; first += kBlock) {
+    const Index width = std::min(kBlock, size - first);
+    auto columns = lower_.block(first, first, size - first, width);
+    if (first > 0) {
+      const auto pack_rows = [&](Range rows, Panels& panels) {
+        pack(upper, {rows}, {{first, size}}, ShiftOnly{zeros.data()}, panels);
+      };
+      columns -= lower_cross_products({first, size - first, width}, pack_rows, context)
+                     .topLeftCorner(size - first, width);
+    }
+    MatrixRef corner = columns.topRows(width);
+    if (Eigen::LLT<MatrixRef>(corner).info() != Eigen::Success ||
+        !(corner.diagonal().array() > least.segment(first, width).array()).all()) {
+      return false;
+    }
+    const Index below = size - first - width;
+    context.parallel_ranges(below, real(below * width * width) / 4, [&](Range rows) {
+      corner.transpose().triangularView<Eigen::Upper>().solveInPlace<Eigen::OnTheRight>(
+          columns.middleRows(width + rows.begin, rows.size()));
+    });
+  }
+  size_ = size;
+  return true;
+}
+
+void SupportFactor::assign(Matrix lower) {
+  lower_ = std::move(lower);
+  size_ = lower_.rows();
 }
 
 void SupportFactor::solve_in_place(VectorRef rhs) const {

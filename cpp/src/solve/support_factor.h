@@ -1,8 +1,12 @@
 #pragma once
 
+#include "base/context.h"
 #include "base/lanes.h"
 
 namespace riata {
+
+/// Above this size, a block of G and its factor would take more than about 4 GB.
+inline constexpr Index kLargestFactor = 16000;
 
 /// Cholesky factor of the Gram block of the current support. Each edit costs O(k^2).
 class SupportFactor {
@@ -23,11 +27,21 @@ class SupportFactor {
   /// Keeps the first `size` columns.
   void truncate(Index size) { size_ = size; }
 
+  /// Becomes the factor of the top-left block of `matrix`, whose lower triangle it reads and then
+  /// takes over. Returns false at a column that `append` would refuse.
+  [[nodiscard]] bool factor(Matrix matrix, Index size, double least_pivot, const Context& context);
+
+  /// Becomes this lower triangular factor.
+  void assign(Matrix lower);
+
   void solve_in_place(VectorRef rhs) const;
+
+  /// Solves L Z = entries in the first size() rows. Leading rows of zeros cost nothing.
+  void forward_substitute(LaneVector& entries) const;
 
  private:
   void reserve(Index size);
-  void forward_substitute(LaneVector& entries, Index count) const;
+  void eliminate(LaneVector& entries, Index count) const;
 
   Matrix lower_;
   Index size_ = 0;

@@ -6,8 +6,6 @@
 namespace riata {
 namespace {
 
-// Above this, the working set's G and its factor would take more than about 4 GB.
-constexpr Index kLargestDenseSet = 16000;
 // Below this cost, the exact solver is used for its exactness whatever the other might save.
 constexpr Cost kNegligibleCost = 2e6;
 // The vector operations of one step of conjugate gradients, for each slot.
@@ -57,7 +55,7 @@ bool WindowSolver::solve(const Iterate& older, const Iterate& newer, std::vector
                          Index windows_left) {
   const Gram& gram = set_.problem().gram;
   const double size = real(set_.size());
-  const bool fits = set_.size() <= kLargestDenseSet || gram.whole();
+  const bool fits = set_.size() <= kLargestFactor || gram.whole();
   const Cost building =
       fits ? set_.gram_cost() / real(std::min(windows_left, kMostSharingWindows)) : kInfinity;
   const Iterate& latest = window.back().attempts > 0 ? window.back() : newer;
