@@ -42,6 +42,7 @@ struct Execution {
   /// the same bits on every run.
   int threads = 0;
   /// Called on the calling thread about 20 times a second. Return true to abandon the fit.
+  /// It must not throw.
   std::function<bool()> should_stop;
 };
 

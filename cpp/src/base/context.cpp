@@ -1,27 +1,20 @@
 #include "base/context.h"
 
 #include <algorithm>
-#include <future>
 
 #include "base/checks.h"
 
 namespace riata {
 namespace {
 
-// About twice what it costs to start and join a thread.
-constexpr Cost kLeastCostPerThread = 6e5;
+// A thread's share must be several times what it costs to start the thread, or to hand it a task.
+constexpr Cost kLeastCostToStart = 6e5;
+constexpr Cost kLeastCostToShare = 3e4;
+// More ranges than threads, so that a thread that is held up does not hold up the rest.
+constexpr Index kRangesPerThread = 4;
 constexpr auto kAskInterval = std::chrono::milliseconds(50);
 // Ranges start on a cache line of doubles, so that threads write to different lines.
 constexpr Index kRangeStep = 8;
-
-thread_local bool in_parallel_loop = false;
-
-struct ParallelScope {
-  ParallelScope() { in_parallel_loop = true; }
-  ParallelScope(const ParallelScope&) = delete;
-  ParallelScope& operator=(const ParallelScope&) = delete;
-  ~ParallelScope() { in_parallel_loop = false; }
-};
 
 }  // namespace
 
@@ -38,8 +31,9 @@ Context::Context(const Execution& execution)
 }
 
 Index Context::threads_for(Cost cost) const {
-  if (in_parallel_loop) return 1;
-  return static_cast<Index>(std::clamp(cost / kLeastCostPerThread, 1.0, real(threads_)));
+  if (ThreadPool::is_inside_task()) return 1;
+  const Cost least = pool_.has_started() ? kLeastCostToShare : kLeastCostToStart;
+  return static_cast<Index>(std::clamp(cost / least, 1.0, real(threads_)));
 }
 
 void Context::parallel_for(Index count, Index threads,
@@ -49,30 +43,14 @@ void Context::parallel_for(Index count, Index threads,
     for (Index i = 0; i < count; ++i) task(i);
     return;
   }
-  std::atomic<Index> next = 0;
-  const auto work = [&] {
-    const ParallelScope scope;
-    try {
-      for (Index i = next++; i < count; i = next++) task(i);
-    } catch (...) {
-      next = count;
-      throw;
-    }
-  };
-  // A future from std::async joins its thread when destroyed, also during unwinding.
-  std::vector<std::future<void>> workers;
-  for (Index t = 1; t < threads; ++t) workers.push_back(std::async(std::launch::async, work));
-  work();
-  for (auto& worker : workers) {
-    while (worker.wait_for(kAskInterval) != std::future_status::ready) ask_caller();
-    worker.get();
-  }
+  pool_.run(count, threads, task, [this] { ask_caller(); });
 }
 
 void Context::parallel_ranges(Index count, Cost cost,
                               const std::function<void(Range)>& task) const {
-  const Index parts = threads_for(cost);
-  parallel_for(parts, parts, [&](Index part) { task(piece_of(count, parts, part, kRangeStep)); });
+  const Index threads = threads_for(cost);
+  const Index parts = threads > 1 && cost > kLeastCostToStart ? kRangesPerThread * threads : threads;
+  parallel_for(parts, threads, [&](Index part) { task(piece_of(count, parts, part, kRangeStep)); });
 }
 
 void Context::ask_caller() const {

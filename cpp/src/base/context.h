@@ -6,6 +6,7 @@
 #include <functional>
 #include <thread>
 
+#include "base/thread_pool.h"
 #include "base/types.h"
 #include "riata/problem.h"
 
@@ -33,10 +34,10 @@ class Context {
   /// How many threads this much work repays. One inside a parallel loop.
   [[nodiscard]] Index threads_for(Cost cost) const;
 
-  /// Runs task(0), ..., task(count - 1) on threads that are joined before it returns.
+  /// Runs task(0), ..., task(count - 1) and returns when all have ended.
   void parallel_for(Index count, Index threads, const std::function<void(Index)>& task) const;
 
-  /// Splits [0, count) into one range for each thread that the cost repays.
+  /// Splits [0, count) into ranges, and runs them on as many threads as the cost repays.
   void parallel_ranges(Index count, Cost cost, const std::function<void(Range)>& task) const;
 
   /// Throws Interrupted if the caller has asked to stop. Cheap, and safe on any thread.
@@ -52,6 +53,7 @@ class Context {
   std::thread::id owner_ = std::this_thread::get_id();
   mutable Clock::time_point last_asked_ = Clock::now();
   mutable std::atomic<bool> stopped_ = false;
+  mutable ThreadPool pool_;
 };
 
 }  // namespace riata

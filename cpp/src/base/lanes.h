@@ -40,6 +40,18 @@ inline LaneVector in_all_lanes(const Vector& values) {
   return lanes;
 }
 
+inline Lanes dot(const Vector& values, const LaneVector& vectors) {
+  Lanes total = Lanes::Zero();
+  for (Index i = 0; i < values.size(); ++i) total += values[i] * vectors[i];
+  return total;
+}
+
+inline Lanes sum(const LaneVector& vectors) {
+  Lanes total = Lanes::Zero();
+  for (const Lanes& entry : vectors) total += entry;
+  return total;
+}
+
 /// Which index of a matrix runs along memory.
 enum class Along : std::uint8_t { kInputs, kOutputs };
 

@@ -20,7 +20,7 @@ template <class Scalar>
 class DenseDesign final : public Design {
  public:
   DenseDesign(const DenseView<Scalar>& x, const DesignInput& input, const Context& context)
-      : Design(input, context), x_(x) {
+      : Design(input, context), x_(x), all_(first_indices(x.cols)) {
     Matrix gram;
     if (whole_gram_pays()) {
       gram = read_covariance(x_, input_, moments_, context_);
@@ -31,6 +31,7 @@ class DenseDesign final : public Design {
       return Vector::NullaryExpr(x_.rows, [&](Index i) { return x_(i, j); }).eval();
     });
     centre_ = input_.centre ? moments_.x_mean : Vector::Zero(x_.cols);
+    has_large_mean_ = (centre_.array().square() > kMostImplicitRatio * moments_.x_variance.array()).any();
     if (gram.size() == 0) return;
     if (!input_.centre) {
       gram.topLeftCorner(x_.cols, x_.cols).noalias() +=
@@ -40,7 +41,7 @@ class DenseDesign final : public Design {
   }
 
   [[nodiscard]] Matrix leading_block(const Indices& columns, Index count) const override {
-    const auto pack_rows = [&](Range rows, Panels& panels) {
+    const auto pack_rows = [&](Range rows, Panels panels) {
       const Vector roots = input_.weights.roots(rows);
       pack(x_, {rows}, select_all(columns), ShiftAndScale{centre_.data(), roots.data()}, panels);
     };
@@ -49,30 +50,32 @@ class DenseDesign final : public Design {
 
   [[nodiscard]] LaneVector times(const Indices& columns,
                                  const LaneVector& coefficients) const override {
-    const auto entry = [x = x_, centre = centre_.data(), list = columns.data()](Index i, Index c) {
-      return Lanes::Constant(x(i, list[c])) - centre[list[c]];
-    };
     LaneVector fit(x_.rows);
-    product(entry, by_column() ? Along::kOutputs : Along::kInputs, coefficients, fit);
+    if (has_large_mean_) {
+      const auto entry = [x = x_, centre = centre_.data(), list = columns.data()](Index i, Index c) {
+        return x(i, list[c]) - centre[list[c]];
+      };
+      product(entry, along_rows(), coefficients, fit);
+      return fit;
+    }
+    const auto entry = [x = x_, list = columns.data()](Index i, Index c) -> double {
+      return x(i, list[c]);
+    };
+    product(entry, along_rows(), coefficients, fit);
+    const Lanes mean = dot(gather(centre_, columns), coefficients);
+    for (Lanes& value : fit) value -= mean;
     return fit;
   }
 
   void transpose_times(const LaneVector& by_row, LaneVector& output) const override {
-    const auto entry = [x = x_, centre = centre_.data()](Index j, Index i) {
-      return Lanes::Constant(x(i, j)) - centre[j];
-    };
-    product(entry, by_column() ? Along::kInputs : Along::kOutputs, by_row, output);
+    transpose_times_on(all_, by_row, output);
   }
 
   [[nodiscard]] LaneProduct restricted_to(const Indices& columns) const override {
     return [this, columns](const LaneVector& input, LaneVector& output) {
       LaneVector fit = times(columns, input);
       for (Index i = 0; i < x_.rows; ++i) fit[i] *= input_.weights[i];
-      const auto entry = [x = x_, centre = centre_.data(), list = columns.data()](Index c,
-                                                                                  Index i) {
-        return Lanes::Constant(x(i, list[c])) - centre[list[c]];
-      };
-      product(entry, by_column() ? Along::kInputs : Along::kOutputs, fit, output);
+      transpose_times_on(columns, fit, output);
     };
   }
 
@@ -85,7 +88,7 @@ class DenseDesign final : public Design {
   [[nodiscard]] std::optional<Matrix> row_products(const Vector& scale) const override {
     const DenseView<Scalar> transposed{x_.data, x_.cols, x_.rows, x_.col_stride, x_.row_stride};
     const Vector zeros = Vector::Zero(x_.rows);
-    const auto pack_columns = [&](Range columns, Panels& panels) {
+    const auto pack_columns = [&](Range columns, Panels panels) {
       const ShiftRowsAndScale transform{zeros.data(), &centre_[columns.begin], &scale[columns.begin]};
       pack(transposed, {columns}, {{0, x_.rows}}, transform, panels);
     };
@@ -105,8 +108,12 @@ class DenseDesign final : public Design {
     return kStreamCost * real(x_.rows) * real(columns);
   }
 
-  [[nodiscard]] bool by_column() const {
-    return std::abs(x_.row_stride) <= std::abs(x_.col_stride);
+  // How memory runs in a product with one output for each row of X, or for each column.
+  [[nodiscard]] Along along_rows() const {
+    return std::abs(x_.row_stride) <= std::abs(x_.col_stride) ? Along::kOutputs : Along::kInputs;
+  }
+  [[nodiscard]] Along along_columns() const {
+    return along_rows() == Along::kInputs ? Along::kOutputs : Along::kInputs;
   }
 
   [[nodiscard]] bool whole_gram_pays() const {
@@ -133,7 +140,29 @@ class DenseDesign final : public Design {
     });
   }
 
-  // The same in extended precision. Four sums at a time fill the registers that it has.
+  void transpose_times_on(const Indices& columns, const LaneVector& by_row,
+                          LaneVector& output) const {
+    if (has_large_mean_) {
+      const auto entry = [x = x_, centre = centre_.data(), list = columns.data()](Index c, Index i) {
+        return x(i, list[c]) - centre[list[c]];
+      };
+      product(entry, along_columns(), by_row, output);
+      return;
+    }
+    if (&columns == &all_ && x_.col_stride == 1) {
+      const auto entry = [x = x_](Index j, Index i) -> double { return x.data[(i * x.row_stride) + j]; };
+      product(entry, Along::kOutputs, by_row, output);
+    } else {
+      const auto entry = [x = x_, list = columns.data()](Index c, Index i) -> double {
+        return x(i, list[c]);
+      };
+      product(entry, along_columns(), by_row, output);
+    }
+    const Lanes total = sum(by_row);
+    for (Index c = 0; c < size_of(columns); ++c) output[c] -= centre_[columns[c]] * total;
+  }
+
+  // `product` in extended precision. Four sums at a time fill the registers that it has.
   template <class Entry, class Input>
   void precise_product(const Entry& entry, Along along, const Input& input,
                        std::vector<Precise>& output) const {
@@ -161,18 +190,20 @@ class DenseDesign final : public Design {
 
   void subtract_fit(const Vector& coefficients, std::vector<Precise>& residuals) const override {
     const auto entry = [&](Index i, Index j) { return Precise{centre_[j]} - x_(i, j); };
-    precise_product(entry, by_column() ? Along::kOutputs : Along::kInputs, coefficients, residuals);
+    precise_product(entry, along_rows(), coefficients, residuals);
   }
 
   [[nodiscard]] Vector correlate(const std::vector<Precise>& by_row) const override {
     const auto entry = [&](Index j, Index i) { return Precise{x_(i, j)} - centre_[j]; };
     std::vector<Precise> sums(x_.cols, 0.0);
-    precise_product(entry, by_column() ? Along::kInputs : Along::kOutputs, by_row, sums);
+    precise_product(entry, along_columns(), by_row, sums);
     return Vector::NullaryExpr(x_.cols, [&](Index j) { return static_cast<double>(sums[j]); });
   }
 
   DenseView<Scalar> x_;
+  Indices all_;
   Vector centre_;
+  bool has_large_mean_ = false;  // If not, products are corrected afterwards, which is faster.
 };
 
 }  // namespace

@@ -43,7 +43,7 @@ Vector read_about_mean(const DenseView<Scalar>& x, const Weights& weights, Colum
 }
 
 // Adds a packed block to the sums of its columns, which start at `first`.
-void add_column_sums(const Panels& panels, const ConstVectorRef& roots,
+void add_column_sums(Panels panels, const ConstVectorRef& roots,
                      const ConstMatrixRef& targets, Index first, Index count, Matrix& sums) {
   for (Index c = 0; c < count; c += kPanelWidth) {
     const PanelRow* panel = panels.panel_of(c);
@@ -86,7 +86,8 @@ void read_column_moments(const DenseView<Scalar>& x, const DesignInput& input,
     Matrix sums = Matrix::Zero(round_up(x.cols, kPanelWidth), 2 + targets.cols());
     context.parallel_for(parts, parts, [&](Index part) {
       const Range mine = piece_of(x.cols, parts, part, kPanelWidth);
-      Panels panels(depth, std::min(width, x.cols));
+      PanelBuffer buffer(depth, std::min(width, x.cols));
+      const Panels panels = buffer.view();
       for (Index first = mine.begin; first < mine.end; first += width) {
         context.poll();
         const Range columns{first, std::min(first + width, mine.end)};
@@ -117,7 +118,7 @@ Matrix read_covariance(const DenseView<Scalar>& x, const DesignInput& input, Col
   const Index targets = input.y.cols;
   Matrix sums;
   const Vector drift = read_about_mean(x, input.weights, moments, [&](const Vector& origin) {
-    const auto pack_rows = [&](Range rows, Panels& panels) {
+    const auto pack_rows = [&](Range rows, Panels panels) {
       const Vector roots = input.weights.roots(rows);
       pack(x, {rows}, {{0, p}}, ShiftAndScale{origin.data(), roots.data()}, panels);
       for (Index r = 0; r < rows.size(); ++r) panels.panel_of(p)[r][p % kPanelWidth] = roots[r];

@@ -28,6 +28,10 @@ struct DesignInput {
   const char* name = "X";  ///< For messages.
 };
 
+/// Centring a product by a correction cancels mean^2 against the mean square. Above this ratio of
+/// mean^2 to variance, a column is centred before it is multiplied.
+inline constexpr double kMostImplicitRatio = 16.0;
+
 /// Sums that are taken in extended precision, where the platform has it.
 using Precise = long double;
 

@@ -22,7 +22,7 @@ namespace detail {
 
 template <class Scalar, class Transform>
 void pack_contiguous(const DenseView<Scalar>& x, Selection rows, Range columns,
-                     const Transform& transform, Panels& panels) {
+                     const Transform& transform, Panels panels) {
   using Source = Eigen::Map<const Eigen::Array<Scalar, kPanelWidth, 1>>;
   for (Index r = 0; r < rows.size(); ++r) {
     const Scalar* source = x.data + (rows[r] * x.row_stride) + columns.begin;
@@ -33,9 +33,28 @@ void pack_contiguous(const DenseView<Scalar>& x, Selection rows, Range columns,
   }
 }
 
+// For chosen columns of a matrix that is stored by row: a row is read once, while it is in cache.
+template <class Scalar, class Transform>
+void pack_listed(const DenseView<Scalar>& x, Selection rows, const Index* columns, Index count,
+                 const Transform& transform, Panels panels) {
+  const Vector shifts =
+      Vector::NullaryExpr(count, [&](Index c) { return transform.column_shift[columns[c]]; });
+  for (Index r = 0; r < rows.size(); ++r) {
+    const Scalar* source = x.data + (rows[r] * x.row_stride);
+    const Scalar* next = x.data + (rows[std::min(r + 2, rows.size() - 1)] * x.row_stride);
+    for (Index c = 0; c < count; c += kPanelWidth) {
+      PanelRow& target = panels.panel_of(c)[r];
+      for (Index k = 0; k < kPanelWidth; ++k) {
+        __builtin_prefetch(next + columns[c + k], 0, 2);
+        target[k] = transform(source[columns[c + k]] - shifts[c + k], r);
+      }
+    }
+  }
+}
+
 template <Index kCount, class Scalar, class Transform>
 void pack_gathered(const DenseView<Scalar>& x, Selection rows, Selection columns, Index first,
-                   const Transform& transform, Panels& panels, Index position) {
+                   const Transform& transform, Panels panels, Index position) {
   using Group = Eigen::Array<double, kCount, 1>;
   std::array<const Scalar*, kCount> sources{};
   Group shift;
@@ -59,12 +78,16 @@ void pack_gathered(const DenseView<Scalar>& x, Selection rows, Selection columns
 /// column `position` + c of the panels.
 template <class Scalar, class Transform>
 [[gnu::flatten]] void pack(const DenseView<Scalar> x, Selection rows, Selection columns,
-                           const Transform transform, Panels& panels, Index position = 0) {
+                           const Transform transform, Panels panels, Index position = 0) {
   Index done = 0;
-  if (x.col_stride == 1 && columns.list == nullptr && position == 0) {
+  if (x.col_stride == 1 && position == 0) {
     done = columns.size() / kPanelWidth * kPanelWidth;
-    const Range whole_panels{columns.range.begin, columns.range.begin + done};
-    detail::pack_contiguous(x, rows, whole_panels, transform, panels);
+    const Index first = columns.range.begin;
+    if (columns.list == nullptr) {
+      detail::pack_contiguous(x, rows, {first, first + done}, transform, panels);
+    } else {
+      detail::pack_listed(x, rows, columns.list + first, done, transform, panels);
+    }
   }
   while (done < columns.size()) {
     if ((position + done) % kRegisterWidth == 0 && done + kRegisterWidth <= columns.size()) {

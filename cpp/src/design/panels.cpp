@@ -13,42 +13,77 @@ constexpr Index kCachedDoubles = Index{48} * 1024;
 constexpr Index kMostDepth = 256;
 // Packing an entry reads main memory.
 constexpr Cost kPackCost = 2.0;
-// A thread sums into a matrix of its own only if that is small beside the rows that it reads.
+// A thread sums into a matrix of its own only if that is small beside the rows that it reads, or
+// small outright. Otherwise threads share the matrix, and wait for each other at every block.
 constexpr Index kLeastRowsPerColumn = 32;
+constexpr Index kSmallSums = Index{512} * 512;
 
 static_assert(kPanelWidth % kTile == 0);
 
-[[gnu::flatten, gnu::noinline]] void add_tile(const PanelRow* wide, const PanelRow* narrow,
-                                              Index first, Index depth, double* sums,
-                                              Index stride) {
-  std::array<PanelRow, kTile> tile;
+// Adds to kRegisters * kRegisterWidth rows and kTile columns of the sums.
+template <Index kRegisters>
+[[gnu::flatten, gnu::noinline]] void add_tile(const double* tall, const double* wide, Index depth,
+                                              double* sums, Index stride) {
+  using Column = Eigen::Array<double, kRegisters * kRegisterWidth, 1>;
+  std::array<Column, kTile> tile;
 #pragma GCC unroll 8
   for (Index j = 0; j < kTile; ++j) tile[j].setZero();
+#pragma GCC unroll 2
   for (Index r = 0; r < depth; ++r) {
-    const PanelRow row = wide[r];
+    const Column row = Eigen::Map<const Column>(tall + (r * kPanelWidth));
 #pragma GCC unroll 8
-    for (Index j = 0; j < kTile; ++j) tile[j] += row * narrow[r][first + j];
+    for (Index j = 0; j < kTile; ++j) tile[j] += row * wide[(r * kPanelWidth) + j];
   }
 #pragma GCC unroll 8
-  for (Index j = 0; j < kTile; ++j) Eigen::Map<PanelRow>(sums + (j * stride)) += tile[j];
+  for (Index j = 0; j < kTile; ++j) Eigen::Map<Column>(sums + (j * stride)) += tile[j];
 }
 
-// Adds one packed block to every `shares`-th panel of rows of the sums, starting from `share`.
-void add_block(const Panels& panels, Index depth, Index share, Index shares, Matrix& sums,
-               const Context& context) {
-  const Index step = shares * kPanelWidth;
-  const Index group = std::max<Index>(1, kCachedDoubles / (kMostDepth * kPanelWidth)) * step;
-  for (Index top = share * kPanelWidth; top < sums.rows(); top += group) {
-    context.poll();
-    const Index bottom = std::min(top + group, sums.rows());
-    for (Index j = 0; j < std::min(bottom, sums.cols()); j += kTile) {
-      for (Index i = top; i < bottom; i += step) {
-        if (i + kPanelWidth <= j) continue;
-        add_tile(panels.panel_of(i), panels.panel_of(j), j % kPanelWidth, depth, &sums(i, j),
-                 sums.rows());
-      }
+// Adds a packed block to these rows of the sums, which start on a panel.
+void add_block(Panels panels, Index depth, Range rows, Matrix& sums) {
+  constexpr std::array kKernels = {add_tile<1>, add_tile<2>, add_tile<3>};
+  const auto start_of = [&](Index column) {
+    return panels.panel_of(column)->data() + (column % kPanelWidth);
+  };
+  for (Index j = 0; j < std::min(rows.end, sums.cols()); j += kTile) {
+    // Tiles are cut short at the diagonal and at the last row.
+    for (Index i = std::max(rows.begin, j - (j % kRegisterWidth)); i < rows.end;) {
+      const Index end = std::min(round_up(i + 1, kPanelWidth), rows.end);
+      kKernels[((end - i) / kRegisterWidth) - 1](start_of(i), start_of(j), depth, &sums(i, j),
+                                                 sums.rows());
+      i = end;
     }
   }
+}
+
+Matrix sum_rows(const ProductShape& shape, Range rows, const RowPacker& pack,
+                const Context& context) {
+  const Index height = round_up(shape.columns, kRegisterWidth);
+  Matrix sums = Matrix::Zero(height, round_up(shape.leading, kTile));
+  const Index depth = ceil_div(rows.size(), ceil_div(rows.size(), kMostDepth));
+  PanelBuffer buffer(depth, shape.columns);
+  const Panels panels = buffer.view();
+
+  const Index threads = context.threads_for(shape.cost());
+  const Index cached_panels = kCachedDoubles / (kMostDepth * kPanelWidth);
+  // Threads need a few groups each to end together.
+  const Index shared_panels = threads == 1 ? cached_panels : height / (kPanelWidth * 4 * threads);
+  const Index group = std::clamp<Index>(shared_panels, 1, cached_panels) * kPanelWidth;
+  const Index groups = ceil_div(height, group);
+  for (Index first = rows.begin; first < rows.end; first += depth) {
+    const Index count = std::min(depth, rows.end - first);
+    context.parallel_for(threads, threads, [&](Index part) {
+      const Range piece = piece_of(count, threads, part);
+      if (piece.size() == 0) return;
+      pack({first + piece.begin, first + piece.end}, panels.from_row(piece.begin));
+    });
+    // The lowest rows are the longest, so they go first.
+    context.parallel_for(groups, threads, [&](Index task) {
+      context.poll();
+      const Index top = (groups - 1 - task) * group;
+      add_block(panels, count, {top, std::min(top + group, height)}, sums);
+    });
+  }
+  return sums;
 }
 
 }  // namespace
@@ -61,25 +96,15 @@ Cost ProductShape::cost() const {
 Matrix lower_cross_products(const ProductShape& shape, const RowPacker& pack,
                             const Context& context) {
   const Index threads = context.threads_for(shape.cost());
-  const Index row_groups =
-      std::clamp<Index>(shape.rows / (kLeastRowsPerColumn * shape.leading), 1, threads);
-  const Index shares = threads / row_groups;
-  const Index depth = ceil_div(shape.rows, ceil_div(shape.rows, kMostDepth));
+  const bool is_small = shape.columns * shape.leading <= kSmallSums;
+  const Index least_rows = is_small ? 2 * kMostDepth : kLeastRowsPerColumn * shape.leading;
+  if (shape.rows < threads * least_rows) return sum_rows(shape, {0, shape.rows}, pack, context);
 
-  std::vector<Matrix> sums(row_groups);
-  for (Matrix& sum : sums) {
-    sum.setZero(round_up(shape.columns, kPanelWidth), round_up(shape.leading, kTile));
-  }
-  context.parallel_for(row_groups * shares, threads, [&](Index task) {
-    const Range rows = piece_of(shape.rows, row_groups, task / shares);
-    Panels panels(depth, shape.columns);
-    for (Index first = rows.begin; first < rows.end; first += depth) {
-      const Range block{first, std::min(first + depth, rows.end)};
-      pack(block, panels);
-      add_block(panels, block.size(), task % shares, shares, sums[task / shares], context);
-    }
+  std::vector<Matrix> sums(threads);
+  context.parallel_for(threads, threads, [&](Index part) {
+    sums[part] = sum_rows(shape, piece_of(shape.rows, threads, part), pack, context);
   });
-  for (Index group = 1; group < row_groups; ++group) sums.front() += sums[group];
+  for (Index part = 1; part < threads; ++part) sums.front() += sums[part];
   return std::move(sums.front());
 }
 

@@ -14,19 +14,27 @@ namespace riata {
 inline constexpr Index kPanelWidth = 3 * kRegisterWidth;
 using PanelRow = Eigen::Array<double, kPanelWidth, 1>;
 
-/// A block of rows, stored as panels of kPanelWidth columns that are each contiguous by row.
-class Panels {
+/// A view of a block of rows, stored as panels of kPanelWidth columns that are each contiguous by
+/// row.
+struct Panels {
+  PanelRow* rows = nullptr;
+  Index depth = 0;  ///< From one panel to the next.
+
+  /// The first row of the panel that holds this column.
+  [[nodiscard]] PanelRow* panel_of(Index column) const {
+    return rows + (column / kPanelWidth * depth);
+  }
+  [[nodiscard]] Panels from_row(Index row) const { return {rows + row, depth}; }
+};
+
+/// Room for a block. Columns that are never written hold zero.
+class PanelBuffer {
  public:
-  /// Columns that are never written hold zero.
-  Panels(Index depth, Index columns)
+  PanelBuffer(Index depth, Index columns)
       : depth_(depth | 1),  // An odd depth spreads the panels over the sets of the cache.
         rows_(depth_ * ceil_div(columns, kPanelWidth), PanelRow::Zero()) {}
 
-  /// The first row of the panel that holds this column.
-  PanelRow* panel_of(Index column) { return &rows_[column / kPanelWidth * depth_]; }
-  [[nodiscard]] const PanelRow* panel_of(Index column) const {
-    return &rows_[column / kPanelWidth * depth_];
-  }
+  Panels view() { return {rows_.data(), depth_}; }
 
  private:
   Index depth_;
@@ -34,7 +42,7 @@ class Panels {
 };
 
 /// Writes the given rows of A into the first rows of the panels. Called from several threads.
-using RowPacker = std::function<void(Range rows, Panels& panels)>;
+using RowPacker = std::function<void(Range rows, Panels panels)>;
 
 struct ProductShape {
   Index rows = 0;     ///< Of A.

@@ -10,9 +10,6 @@
 namespace riata {
 namespace {
 
-// Centring by correction cancels mean^2 against the mean square. Above this ratio of mean^2 to
-// variance a column is centred outright, which adds little: it is at least 94% full.
-constexpr double kMostImplicitRatio = 16.0;
 // A stored G is worth having while it is no larger than this many copies of X.
 constexpr double kMostGramCopies = 2.0;
 // Each expected product with all of G comes with tens of products on the working set.
@@ -41,8 +38,7 @@ class SparseDesign final : public Design {
   }
 
   void transpose_times(const LaneVector& by_row, LaneVector& output) const override {
-    Lanes total = Lanes::Zero();
-    for (const Lanes& value : by_row) total += value;
+    const Lanes total = sum(by_row);
     context_.parallel_ranges(cols(), kSparseEntryCost * real(entries_), [&](Range range) {
       for (Index j = range.begin; j < range.end; ++j) {
         output[j] = dot(x_[j], by_row) - (centre_[j] * total);
@@ -128,7 +124,7 @@ class SparseDesign final : public Design {
     return {mean, variance};
   }
 
-  // Measures a nearly full column as a dense one, and centres it if the design is centred.
+  // A column with a large mean has few zeros, so centring it outright adds little.
   Spread spread_of_full_column(Index j) {
     Vector values = Vector::Zero(rows());
     for (Index e = 0; e < x_[j].size; ++e) values[x_[j].indices[e]] = x_[j].values[e];

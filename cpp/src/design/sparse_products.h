@@ -26,10 +26,4 @@ inline void scatter(const SparseLine line, const Lanes factor, Lanes* output) {
   for (Index e = 0; e < line.size; ++e) output[line.indices[e]] += line.values[e] * factor;
 }
 
-inline Lanes dot(const Vector& values, const LaneVector& input) {
-  Lanes sum = Lanes::Zero();
-  for (Index i = 0; i < values.size(); ++i) sum += values[i] * input[i];
-  return sum;
-}
-
 }  // namespace riata

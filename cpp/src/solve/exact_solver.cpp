@@ -106,8 +106,6 @@ void ExactSolver::move(Index slot, double value) {
 
 Index ExactSolver::converge(Index most_rounds) {
   const Vector& spread = set_.spread();
-  std::vector<std::pair<double, Index>> ranked;
-  Indices violators;
   double slack = 1.0;
   for (Index round = 0;; ++round) {
     context_.poll();
@@ -115,13 +113,13 @@ Index ExactSolver::converge(Index most_rounds) {
     const double tolerance = stopping_.tol * precision.unit();
     const double threshold = slack * precision.noise();
     double worst = 0.0;
-    ranked.clear();
+    violators_.clear();
     for (Index slot = 0; slot < set_.size(); ++slot) {
       const double violation = std::abs(penalty_[slot].descent(x_[slot], gradient_[slot]));
       if (violation <= threshold * spread[slot]) continue;
       worst = std::max(worst, violation / spread[slot]);
       if (!penalty_[slot].is_free(x_[slot]) || x_[slot] == 0) {
-        ranked.emplace_back(-violation / spread[slot], slot);
+        violators_.push_back({violation / spread[slot], slot});
       }
     }
     if (worst == 0 || round >= most_rounds) return std::max<Index>(round, 1);
@@ -129,10 +127,7 @@ Index ExactSolver::converge(Index most_rounds) {
     constexpr double kNearNoise = 1e3;
     if (worst <= std::max(tolerance, kNearNoise * threshold)) slack *= 2;
 
-    std::sort(ranked.begin(), ranked.end());
-    violators.clear();
-    for (const auto& [violation, slot] : ranked) violators.push_back(slot);
-    find_support(violators);
+    find_support();
     match_factor_to_support();
     finish_on_support();
   }
@@ -146,24 +141,31 @@ bool ExactSolver::update_coordinate(Index slot) {
   return penalty.is_free(x_[slot]) != was_free;
 }
 
-void ExactSolver::find_support(const Indices& violators) {
-  const double noise = set_.precision_at(x_).noise();
-  const auto update_if_violated = [&](Index slot) -> Index {
+void ExactSolver::find_support() {
+  const auto update_if_above = [&](Index slot, double least) -> Index {
     const double violation = std::abs(penalty_[slot].descent(x_[slot], gradient_[slot]));
-    return violation > noise * set_.spread()[slot] && update_coordinate(slot) ? 1 : 0;
+    return violation > least * set_.spread()[slot] && update_coordinate(slot) ? 1 : 0;
   };
+  // A column whose violation the worse ones have mostly explained would only leave again.
+  constexpr double kLeastRemaining = 0.5;
+  std::sort(violators_.begin(), violators_.end(), [](const Violator& a, const Violator& b) {
+    return std::tie(b.violation, a.slot) < std::tie(a.violation, b.slot);
+  });
   Index changes = 0;
-  for (const Index slot : violators) changes += update_if_violated(slot);
+  for (const auto& [violation, slot] : violators_) {
+    changes += update_if_above(slot, kLeastRemaining * violation);
+  }
 
   // Far from the solution, sweeps sort out the support more cheaply than edits of the factor do.
   constexpr Index kManyChanges = 16;
   constexpr Index kFewChanges = 4;
   constexpr Index kMostSweeps = 30;
   if (changes < kManyChanges + (factor_.size() / 4)) return;
+  const double noise = set_.precision_at(x_).noise();
   for (Index sweep = 0; sweep < kMostSweeps && changes > kFewChanges; ++sweep) {
     context_.poll();
     changes = 0;
-    for (Index slot = 0; slot < set_.size(); ++slot) changes += update_if_violated(slot);
+    for (Index slot = 0; slot < set_.size(); ++slot) changes += update_if_above(slot, noise);
   }
 }
 

@@ -22,6 +22,11 @@ class ExactSolver {
   [[nodiscard]] Cost cost(Index points, Index size) const;
 
  private:
+  struct Violator {
+    double violation = 0.0;
+    Index slot = 0;
+  };
+
   struct State {
     double alpha = 0.0;
     Vector x;
@@ -50,7 +55,7 @@ class ExactSolver {
   /// Returns the number of rounds taken, which is at least one.
   Index converge(Index most_rounds);
   bool update_coordinate(Index slot);
-  void find_support(const Indices& violators);
+  void find_support();
 
   void match_factor_to_support();
   void drop_fixed();
@@ -76,6 +81,7 @@ class ExactSolver {
   Indices support_;
   std::vector<double> factored_ridge_;  ///< By slot: its l2 in the factor, or -1 if it is not in.
   LaneVector entries_;
+  std::vector<Violator> violators_;
 };
 
 }  // namespace riata

@@ -15,6 +15,9 @@ constexpr double kLeastMargin = 0.02;
 // With correlated columns nearly all are violators until a few have entered, so a round admits at
 // most this many more than the size of the support.
 constexpr Index kLeastAdmitted = 48;
+// Where nearly all members have entered, correlation is low, and the set may grow faster.
+constexpr double kFullShare = 0.8;
+constexpr Index kFastGrowth = 2;
 // Attempts at a point that admit no column can only improve on rounding.
 constexpr Index kMostFruitlessAttempts = 3;
 
@@ -137,6 +140,11 @@ class PathSolver {
     return descent.abs() * inverse_spread_[column];
   }
 
+  // A quick test that clears most columns.
+  [[nodiscard]] bool is_held_at_zero(Index column, const Lanes& alpha) const {
+    return (gradients_[column].abs() - (problem_.penalty[column].l1 * alpha)).maxCoeff() <= 0;
+  }
+
   Violations check_all_columns() {
     compute_gradients();
     const Lanes alpha = window_alphas();
@@ -147,7 +155,7 @@ class PathSolver {
       worst.inside = worst.inside.max(violations_of(set_.columns()[slot], x, alpha));
     }
     for (Index j = 0; j < columns_; ++j) {
-      if (set_.contains(j)) continue;
+      if (is_held_at_zero(j, alpha) || set_.contains(j)) continue;
       worst.outside = worst.outside.max(violations_of(j, Lanes::Zero(), alpha));
     }
     return worst;
@@ -167,6 +175,7 @@ class PathSolver {
         const Lanes failed = Lanes::NullaryExpr(
             [&](Index lane) { return lane >= accepted && lane < checked ? 1.0 : 0.0; });
         for (Index j = 0; j < columns_; ++j) {
+          if (is_held_at_zero(j, alpha)) continue;
           urgency_[j] = (failed * violations_of(j, Lanes::Zero(), alpha)).maxCoeff();
         }
       }
@@ -191,6 +200,7 @@ class PathSolver {
 
     std::vector<std::pair<double, Index>> ranked;
     for (Index j = 0; j < columns_; ++j) {
+      if (urgency_[j] == 0 && std::abs(predicted[j]) <= alpha * problem_.penalty[j].l1) continue;
       const double violation = std::abs(problem_.penalty[j].times(alpha).descent(0.0, predicted[j]));
       // Columns that are known to be needed come before any that are only predicted.
       const double known = urgency_[j] > 0 ? urgency_[j] + problem_.scale : 0.0;
@@ -198,7 +208,9 @@ class PathSolver {
       if (urgency_[j] > 0 && !set_.contains(j)) ranked.emplace_back(-urgency_[j], j);
     }
     const Vector& latest = window_.front().attempts > 0 ? window_.front().x : newer_.x;
-    const Index count = std::min(size_of(ranked), kLeastAdmitted + (latest.array() != 0).count());
+    const Index support = (latest.array() != 0).count();
+    const Index growth = real(support) >= kFullShare * real(set_.size()) ? kFastGrowth : 1;
+    const Index count = std::min(size_of(ranked), kLeastAdmitted + (growth * support));
     std::nth_element(ranked.begin(), ranked.begin() + count, ranked.end());
     Indices entering(count);
     for (Index c = 0; c < count; ++c) entering[c] = ranked[c].second;

@@ -117,7 +117,7 @@ bool SupportFactor::factor(Matrix matrix, Index size, double least_pivot, const 
     const Index width = std::min(kBlock, size - first);
     auto columns = lower_.block(first, first, size - first, width);
     if (first > 0) {
-      const auto pack_rows = [&](Range rows, Panels& panels) {
+      const auto pack_rows = [&](Range rows, Panels panels) {
         pack(upper, {rows}, {{first, size}}, ShiftOnly{zeros.data()}, panels);
       };
       columns -= lower_cross_products({first, size - first, width}, pack_rows, context)
@@ -143,10 +143,38 @@ void SupportFactor::assign(Matrix lower) {
   size_ = lower_.rows();
 }
 
+// Several columns at a time, so that the vector is read once for all of them.
 void SupportFactor::solve_in_place(VectorRef rhs) const {
-  const auto factor = lower_.topLeftCorner(size_, size_);
-  factor.triangularView<Eigen::Lower>().solveInPlace(rhs);
-  factor.transpose().triangularView<Eigen::Upper>().solveInPlace(rhs);
+  constexpr Index kBlock = 4;
+  const Vector inverse = lower_.diagonal().head(size_).cwiseInverse();
+  for (Index first = 0; first < size_; first += kBlock) {
+    const Index last = std::min(first + kBlock, size_);
+    for (Index j = first; j < last; ++j) {
+      rhs[j] *= inverse[j];
+      for (Index i = j + 1; i < last; ++i) rhs[i] -= lower_(i, j) * rhs[j];
+    }
+    if (last == size_) break;
+    const auto term = [&](Index j) { return rhs[j] * lower_.col(j).segment(last, size_ - last); };
+    rhs.tail(size_ - last) -= (term(first) + term(first + 1)) + (term(first + 2) + term(first + 3));
+  }
+  // Blocks are counted from the end, so that whole lanes lie below each.
+  Index last = size_;
+  while (last > 0) {
+    const Index first = std::max<Index>(0, last - kLanes);
+    std::array<Lanes, kLanes> sums;
+    sums.fill(Lanes::Zero());
+    for (Index i = last; i < size_; i += kLanes) {
+      const Lanes known = rhs.segment<kLanes>(i);
+#pragma GCC unroll 8
+      for (Index c = 0; c < kLanes; ++c) sums[c] += known * Eigen::Map<const Lanes>(&lower_(i, first + c));
+    }
+    for (Index j = last - 1; j >= first; --j) {
+      double remaining = rhs[j] - sums[j - first].sum();
+      for (Index i = last - 1; i > j; --i) remaining -= lower_(i, j) * rhs[i];
+      rhs[j] = remaining * inverse[j];
+    }
+    last = first;
+  }
 }
 
 }  // namespace riata
