@@ -20,6 +20,7 @@ if(SKBUILD)
 else()
   riata_add_library(riata ${RIATA_ISA})
   add_library(riata::riata ALIAS riata)
+  include(cmake/export.cmake)
 endif()
 
 if(RIATA_BUILD_TESTS)

@@ -13,7 +13,9 @@ foreach(isa IN LISTS RIATA_VARIANTS)
   riata_add_library(riata_${isa} ${isa} STATIC)
   set_target_properties(riata_${isa} PROPERTIES CXX_VISIBILITY_PRESET hidden
                                                 VISIBILITY_INLINES_HIDDEN ON)
-  pybind11_add_module(_core_${isa} NO_EXTRAS module.cpp views.cpp)
+  pybind11_add_module(_core_${isa} NO_EXTRAS module.cpp views.cpp fitting.cpp moments.cpp scorer.cpp)
+  # One unit, so that pybind11 is compiled once.
+  set_target_properties(_core_${isa} PROPERTIES UNITY_BUILD ON)
   target_compile_definitions(_core_${isa} PRIVATE RIATA_MODULE=_core_${isa})
   target_link_libraries(_core_${isa} PRIVATE riata_${isa})
   riata_compile_for(_core_${isa} ${isa})
@@ -22,3 +24,7 @@ endforeach()
 
 pybind11_add_module(_cpu NO_EXTRAS cpu.cpp)
 install(TARGETS _cpu DESTINATION riata)
+
+foreach(header views model_parts score load)
+  install(FILES ${PROJECT_SOURCE_DIR}/cpp/include/riata/${header}.h DESTINATION riata/include/riata)
+endforeach()

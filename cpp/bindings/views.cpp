@@ -90,9 +90,19 @@ ModelOptions model_of(const py::handle& options) {
           options.attr("standardize").cast<bool>()};
 }
 
-Execution interruptible(int threads) {
-  return {threads, [] {
+Stopping stopping_of(const py::handle& options) {
+  return {options.attr("tol").cast<double>(), options.attr("max_iter").cast<Index>()};
+}
+
+Execution execution_of(const py::handle& run) {
+  // A plain pointer, since the callback is copied without the GIL. `run` keeps it alive.
+  PyObject* const cancelled = run.attr("cancelled").ptr();
+  return {run.attr("threads").cast<int>(), [cancelled] {
             const py::gil_scoped_acquire acquire;
+            if (cancelled != Py_None && py::handle(cancelled).attr("is_set")().cast<bool>()) {
+              PyErr_SetNone(PyExc_KeyboardInterrupt);
+              return true;
+            }
             return PyErr_CheckSignals() != 0;
           }};
 }

@@ -20,8 +20,16 @@ MatrixView matrix_view(const py::handle& matrix);
 Data data_of(const py::handle& data);
 ModelOptions model_of(const py::handle& options);
 
-/// Runs on this many threads, and stops when Python has a signal to handle.
-Execution interruptible(int threads);
+Stopping stopping_of(const py::handle& options);
+
+/// Runs on `run.threads` threads. Stops when Python has a signal to handle, or `run.cancelled` is
+/// an event that is set.
+Execution execution_of(const py::handle& run);
+
+template <class Value>
+py::array_t<Value> array_of(const std::vector<Value>& values) {
+  return py::array_t<Value>(static_cast<Index>(values.size()), values.data());
+}
 
 /// Calls `fit` without the GIL. An interruption raises what the signal handler raised.
 template <class Fit>

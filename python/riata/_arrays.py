@@ -18,6 +18,11 @@ def is_sparse(matrix: object) -> bool:
     return sparse is not None and sparse.issparse(matrix)
 
 
+def is_lazy(values: object) -> bool:
+    """Whether this is a Dask array or frame."""
+    return type(values).__module__.startswith("dask")
+
+
 def _check_real(dtype: np.dtype[Any], name: str) -> None:
     if dtype.kind == "c":
         raise ValueError(f"Complex data not supported: {name} must be real")
@@ -109,3 +114,16 @@ def as_vector(values: ArrayLike | None, name: str, length: int, unit: str) -> Fl
     if array.shape != (length,):
         raise ValueError(f"{name} has the shape {array.shape}, but there are {length} {unit}")
     return np.ascontiguousarray(array)
+
+
+def check_finite(matrix: Matrix, name: str) -> None:
+    """For a matrix that the extension will not read."""
+    with np.errstate(all="ignore"):
+        is_bad = ~np.isfinite(matrix.T @ np.zeros(matrix.shape[0], matrix.dtype) if is_sparse(matrix)
+                              else matrix.sum(axis=0, dtype=np.float64))
+    if is_bad.any():
+        raise ValueError(f"{name} contains NaN or infinity in column {np.argmax(is_bad)}")
+
+
+def as_dense(matrix: Matrix) -> Floats:
+    return np.asarray(matrix.toarray() if is_sparse(matrix) else matrix, dtype=np.float64)

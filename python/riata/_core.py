@@ -16,3 +16,4 @@ if instruction_set not in available_variants:
 
 _extension = import_module(f"riata._core_{instruction_set}")
 globals().update({name: value for name, value in vars(_extension).items() if name[0] != "_"})
+extension_file = _extension.__file__

@@ -33,3 +33,19 @@ def as_choice(value: _Choice, name: str, choices: Collection[str]) -> _Choice:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
     return value
+
+
+def as_share(value: object, name: str) -> float:
+    """A number from 0 to 1. True and False stand for the ends."""
+    share = float(value) if isinstance(value, (bool, np.bool_)) else as_real(value, name)
+    if not 0 <= share <= 1:
+        raise ValueError(f"{name} must be between 0 and 1, not {value!r}")
+    return share
+
+
+def as_size(value: object, name: str, *, positive: bool = False) -> float:
+    """A finite number that is not negative."""
+    size = as_real(value, name)
+    if not 0 <= size < np.inf or (positive and size == 0):
+        raise ValueError(f"{name} must be finite and {'positive' if positive else 'not negative'}, not {value!r}")
+    return size

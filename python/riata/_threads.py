@@ -1,11 +1,21 @@
 """What `n_jobs` means."""
 
 import sys
+from dataclasses import dataclass
 from functools import cache
 from numbers import Integral
+from threading import Event
 
 # Below this many operations the extension starts no thread, so the cores need not be counted.
 _SMALL_WORK = 1e5
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """How the extension runs a call."""
+
+    threads: int
+    cancelled: Event | None = None  # Signals reach only the main thread; this reaches the others.
 
 
 @cache

@@ -1,72 +1,32 @@
-"""Regularization paths."""
+"""A regularization path."""
 
-import warnings
-from dataclasses import dataclass
 from functools import cached_property
-from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from riata import _core
-from riata._arrays import as_matrix, as_values
-from riata._inputs import Data, ModelOptions, as_offset, make_data, make_model_options
-from riata._scalars import as_choice, as_count, as_real
-from riata._threads import thread_count
-from riata._types import Floats, MatrixLike
+from riata._arrays import check_finite, is_sparse
+from riata._inputs import as_offset, encode_matrix
+from riata._schema import Schema
+from riata._types import Floats, Matrix, MatrixLike
+from riata.families import GAUSSIAN, Family
+from riata.model import Model, apply_link
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from scipy.sparse import csr_array
 
-DEFAULT_TOL = 1e-9
-DEFAULT_MAX_ITER = 1000
+    from riata._core import Solutions
 
-
-@dataclass(frozen=True, slots=True)
-class PathOptions:
-    l1_ratio: float
-    alphas: Floats | None
-    alpha_count: int
-    eps: float | None
-    model: ModelOptions
-    tol: float
-    max_iter: int
-    threads: int
-    warm_start: Floats | None = None  # Columns x targets.
-    duality_gap: bool = False
-
-
-def make_path_options(
-    data: Data,
-    model: ModelOptions,
-    *,
-    l1_ratio: float,
-    alphas: int | ArrayLike,
-    eps: float | None,
-    tol: float,
-    max_iter: int,
-    n_jobs: int | None,
-    warm_start: Floats | None = None,
-    duality_gap: bool = False,
-) -> PathOptions:
-    is_count = isinstance(alphas, Integral)
-    return PathOptions(
-        as_real(l1_ratio, "l1_ratio"),
-        None if is_count else as_values(alphas, "alphas"),
-        as_count(alphas, "alphas, as a count,") if is_count else 0,
-        None if eps is None else as_real(eps, "eps"),
-        model,
-        as_real(tol, "tol"),
-        as_count(max_iter, "max_iter"),
-        thread_count(n_jobs, data.work),
-        warm_start,
-        duality_gap,
-    )
+_STORAGE = ("starts", "columns", "values")
 
 
 class Path:
-    """The solutions at k values of alpha. A 2-D y adds an axis for its targets after the first.
+    """The solutions at k values of alpha.
+
+    A 2-D y adds an axis for its targets after the first. So do the classes of a multinomial model,
+    in `coef` and `intercept`.
 
     Attributes
     ----------
@@ -74,7 +34,8 @@ class Path:
         In the order given.
     intercept : ndarray of shape (k,)
     df : ndarray of shape (k,)
-        How many coefficients differ from the prior mean, which is zero by default.
+        How many coefficients differ from the prior mean, which is zero by default. For
+        `RidgeCV.path_`, the trace of the hat matrix.
     deviance_explained : ndarray of shape (k,)
         The share of the intercept-only model's deviance that is explained: R² for least squares.
     certificate : ndarray of shape (k,)
@@ -85,20 +46,27 @@ class Path:
     n_iter : ndarray of shape (k,)
     """
 
-    def __init__(self, solutions: "_core.Solutions", n_features: int, y_is_vector: bool) -> None:
-        def shaped(values: NDArray[Any]) -> NDArray[Any]:
-            return values[:, 0] if y_is_vector else values
-
+    def __init__(
+        self, solutions: "Solutions", schema: Schema, y_is_vector: bool, family: Family = GAUSSIAN
+    ) -> None:
         self._solutions = solutions
-        self.n_features = n_features
+        self._schema = schema
+        self._family = family
+        self._y_is_vector = y_is_vector
+        intercept = solutions["intercept"]
+        is_joint = family.name != "gaussian"
+        is_single = intercept.shape[1] == 1 if is_joint else y_is_vector
+
+        def shaped(values: NDArray[Any]) -> NDArray[Any]:
+            return values[:, 0] if is_single or is_joint else values
+
         self.alphas: Floats = solutions["alpha"][:, 0]
-        self.intercept: Floats = shaped(solutions["intercept"])
-        self.df = shaped(solutions["df"])
+        self.intercept: Floats = intercept[:, 0] if is_single else intercept
+        self.df = solutions["df"].sum(axis=1) if is_joint else shaped(solutions["df"])
         self.deviance_explained: Floats = shaped(solutions["deviance_explained"])
         self.certificate: Floats = shaped(solutions["certificate"])
         self.converged: NDArray[np.bool_] = shaped(solutions["converged"])
         self.n_iter: NDArray[np.intp] = shaped(solutions["iterations"])
-        self._duality_gap: Floats = shaped(solutions["duality_gap"])
 
     def __len__(self) -> int:
         return len(self.alphas)
@@ -109,14 +77,22 @@ class Path:
             f"{self.n_features} columns>"
         )
 
+    @property
+    def n_features(self) -> int:
+        return self._schema.n_features
+
+    @property
+    def feature_names(self) -> list[str]:
+        return self._schema.feature_names()
+
+    @property
+    def classes(self) -> NDArray[Any] | None:
+        return self._family.classes
+
     @cached_property
     def coef(self) -> Floats:
         """The coefficients as a dense array of shape (k, p), built on first use."""
-        solutions = self._solutions
-        coef = np.zeros((self.intercept.size, self.n_features))
-        rows = np.repeat(np.arange(len(coef)), np.diff(solutions["starts"]))
-        coef[rows, solutions["columns"]] = solutions["values"]
-        return coef.reshape(*self.intercept.shape, self.n_features)
+        return self._dense(0, len(self)).reshape(*self.intercept.shape, self.n_features)
 
     @property
     def sparse_coef(self) -> "csr_array[np.float64]":
@@ -128,129 +104,96 @@ class Path:
         return csr_array(parts, shape=(self.intercept.size, self.n_features))
 
     def predict(self, X: MatrixLike, offset: ArrayLike | None = None) -> Floats:
-        """Predictions of shape (n, k): one column for each alpha."""
-        x = as_matrix(X)
-        if x.shape[1] != self.n_features:
-            raise ValueError(f"X has {x.shape[1]} columns, but the path has {self.n_features}")
-        predictions = x @ self.coef.reshape(-1, self.n_features).T + self.intercept.ravel()
-        predictions = predictions.reshape(x.shape[0], len(self), -1)
-        shift = as_offset(offset, x.shape[0])
-        if shift is not None:
-            predictions += shift[:, None, :]
-        return np.reshape(predictions, (x.shape[0], *self.intercept.shape))
+        """Predictions of shape (n, k): the mean of y, a probability, or else the linear predictor."""
+        x = encode_matrix(X, self._schema, "the path")
+        check_finite(x, "X")
+        linear = self._linear(x, as_offset(offset, x.shape[0]))
+        return apply_link(self._family.link, linear).reshape(x.shape[0], *self.intercept.shape)
+
+    def model(self, index: int) -> Model:
+        """The model at `alphas[index]`, to score with or to save."""
+        index = range(len(self))[index]
+        return self._model_of(self._dense(index, index + 1)[0], self._solutions["intercept"][index])
+
+    def plot(
+        self,
+        x: Literal["alpha", "norm", "deviance"] = "alpha",
+        *,
+        labels: int = 12,
+        target: int = 0,
+        ax: "Axes | None" = None,
+    ) -> "Axes":
+        """Draw the coefficients against alpha, their l1 norm or the deviance explained.
+
+        The `labels` largest are named. `target` picks a column of y, or a class.
+        """
+        from riata.plot import coefficient_path
+
+        return coefficient_path(self, x, labels=labels, target=target, ax=ax)
+
+    def _model_of(self, coef: Floats, intercept: Floats) -> Model:
+        return Model._of(coef, intercept, self._schema, self._family.link, self._family.classes)
+
+    def _dense(self, first: int, last: int) -> Floats:
+        """The coefficients of these alphas, of shape (alphas, outputs, p)."""
+        outputs = self._solutions["intercept"].shape[1]
+        starts = self._solutions["starts"][first * outputs : last * outputs + 1]
+        stored = slice(starts[0], starts[-1])
+        coef = np.zeros((len(starts) - 1, self.n_features))
+        rows = 0 if len(coef) == 1 else np.repeat(np.arange(len(coef)), np.diff(starts))
+        coef[rows, self._solutions["columns"][stored]] = self._solutions["values"][stored]
+        return coef.reshape(-1, outputs, self.n_features)
+
+    def _compact(self) -> tuple[NDArray[np.intp], Floats]:
+        """The features that some solution uses, and their coefficients: (k, outputs, used)."""
+        solutions = self._solutions
+        is_used = np.zeros(self.n_features, bool)
+        is_used[solutions["columns"]] = True
+        coef = np.zeros((self.intercept.size, np.count_nonzero(is_used)))
+        rows = np.repeat(np.arange(len(coef)), np.diff(solutions["starts"]))
+        coef[rows, np.cumsum(is_used)[solutions["columns"]] - 1] = solutions["values"]
+        return np.flatnonzero(is_used), coef.reshape(*solutions["intercept"].shape, coef.shape[1])
+
+    def _linear(self, x: Matrix, offset: Floats | None, rows: NDArray[np.intp] | None = None) -> Floats:
+        """The linear predictor of these rows of x, of shape (rows, k, outputs)."""
+        used, coef = self._compact()
+        if rows is None:
+            part = x if len(used) == self.n_features else x[:, used]
+        else:
+            part = x[rows][:, used] if is_sparse(x) else x[np.ix_(rows, used)]
+            offset = None if offset is None else offset[rows]
+        products = part @ coef.reshape(self.intercept.size, len(used)).T
+        linear: Floats = products.reshape(part.shape[0], *coef.shape[:2]) + self._solutions["intercept"]
+        return linear if offset is None else linear + offset[:, None, :]
+
+    def _with(self, **fields: NDArray[Any]) -> "Path":
+        solutions = cast("Solutions", {**self._solutions, **fields})
+        return Path(solutions, self._schema, self._y_is_vector, self._family)
+
+    def _with_coef(self, used: NDArray[np.intp], coef: Floats, intercept: Floats) -> "Path":
+        return self._with(**compress(used, coef), intercept=intercept)
+
+    def _followed_by(self, other: "Path") -> "Path":
+        first, second = (cast("dict[str, NDArray[Any]]", p._solutions) for p in (self, other))
+        joined = {name: np.concatenate([first[name], second[name]]) for name in first}
+        joined["starts"] = np.append(first["starts"], first["starts"][-1] + second["starts"][1:])
+        return self._with(**joined)
 
 
-def warn_unless_converged(path: Path, tol: float) -> None:
-    if path.converged.all():
-        return
-    from sklearn.exceptions import ConvergenceWarning
-
-    worst = np.unravel_index(np.argmax(path.certificate), path.certificate.shape)
-    warnings.warn(
-        f"{np.count_nonzero(~path.converged)} of {path.converged.size} solutions did not converge: "
-        f"the certificate is {path.certificate[worst]:.3g} at alpha={path.alphas[worst[0]]:.6g}, "
-        f"and tol is {tol:.3g}. Raise max_iter, or tol if it is below the rounding error.",
-        ConvergenceWarning,
-        stacklevel=4,
-    )
+def compress(used: NDArray[np.intp], coef: Floats) -> dict[str, NDArray[Any]]:
+    """The storage of a path, from the coefficients (k, outputs, used) of these features."""
+    rows = coef.reshape(coef.shape[0] * coef.shape[1], len(used))
+    is_stored = rows != 0
+    starts = np.append(0, np.cumsum(is_stored.sum(axis=1)))
+    return dict(zip(_STORAGE, (starts, np.broadcast_to(used, rows.shape)[is_stored], rows[is_stored]), strict=True))
 
 
-def solve_path(data: Data, options: PathOptions) -> Path:
-    path = Path(_core.fit_path(data, options), data.x.shape[1], data.y_is_vector)
-    warn_unless_converged(path, options.tol)
-    return path
-
-
-def fit_path(
-    X: MatrixLike,
-    y: ArrayLike,
-    family: str = "gaussian",
-    l1_ratio: float = 1.0,
-    alphas: int | ArrayLike = 100,
-    sample_weight: ArrayLike | None = None,
-    offset: ArrayLike | None = None,
-    penalty_factor: ArrayLike | None = None,
-    prior_mean: ArrayLike | None = None,
-    lower: ArrayLike | None = None,
-    upper: ArrayLike | None = None,
-    fit_intercept: bool = True,
-    standardize: bool = False,
-    n_jobs: int | None = None,
-    *,
-    positive: bool = False,
-    eps: float | None = None,
-    tol: float = DEFAULT_TOL,
-    max_iter: int = DEFAULT_MAX_ITER,
+def path_of(
+    alphas: Floats, coef: Floats, intercept: Floats, schema: Schema, y_is_vector: bool, **fields: ArrayLike
 ) -> Path:
-    """Fit the lasso or the elastic net at many values of alpha.
-
-    With weights w, penalty factors f, prior mean m and r = `l1_ratio`, each solution minimizes::
-
-        sum(w * (y - intercept - X @ coef - offset)**2) / (2 * sum(w))
-            + alpha * sum(f * (r * abs(coef - m) + (1 - r) / 2 * (coef - m)**2))
-
-    Parameters
-    ----------
-    X : array or sparse matrix of shape (n, p)
-        It is never modified.
-    y : array of shape (n,) or (n, targets)
-        Targets are fitted independently, on the same alphas.
-    family : "gaussian"
-    l1_ratio : float
-        From 0 (ridge) to 1 (lasso).
-    alphas : int or array
-        A count, for a grid that is log-spaced down from the smallest alpha at which no penalized
-        coefficient moves; or the values, in any order.
-    sample_weight, offset : arrays of shape (n,), optional
-    penalty_factor, prior_mean, lower, upper : numbers or arrays of shape (p,), optional
-        Penalty factors are used as given, and may be zero.
-    fit_intercept : bool
-        The intercept is never penalized.
-    standardize : bool
-        Penalize each coefficient times its column's weighted standard deviation. Results, bounds
-        and the prior mean stay in the original units.
-    n_jobs : int, optional
-        The most threads to use. By default, all usable cores, or one inside a joblib or Dask
-        worker.
-    positive : bool
-        Raise `lower` to zero.
-    eps : float, optional
-        The end of an automatic grid as a share of its start. By default 1e-3, or less where the
-        units of the columns or of y call for it.
-    tol : float
-        The bound on `Path.certificate`.
-    max_iter : int
-        The most rounds for each alpha. A round revises the support and solves on it.
-
-    Examples
-    --------
-    >>> import riata
-    >>> X = [[0, 1], [1, 0], [2, 2], [3, 1]]
-    >>> riata.fit_path(X, [0, 2, 4, 6], alphas=[2.5, 0.5, 0]).coef.round(6) + 0
-    array([[0. , 0. ],
-           [1.6, 0. ],
-           [2. , 0. ]])
-    """
-    as_choice(family, "family", ["gaussian"])
-    data = make_data(X, y, sample_weight, offset)
-    model = make_model_options(
-        data,
-        penalty_factor=penalty_factor,
-        prior_mean=prior_mean,
-        lower=lower,
-        upper=upper,
-        positive=positive,
-        fit_intercept=fit_intercept,
-        standardize=standardize,
-    )
-    options = make_path_options(
-        data,
-        model,
-        l1_ratio=l1_ratio,
-        alphas=alphas,
-        eps=eps,
-        tol=tol,
-        max_iter=max_iter,
-        n_jobs=n_jobs,
-    )
-    return solve_path(data, options)
+    """A Gaussian path that was solved in Python. Each field broadcasts to (k, targets)."""
+    defaults = {"iterations": 1, "duality_gap": np.nan, "converged": True, "certificate": np.nan}
+    named = {**defaults, "alpha": alphas[:, None], "intercept": intercept, **fields}
+    solutions = {name: np.broadcast_to(value, intercept.shape) for name, value in named.items()}
+    solutions |= compress(np.arange(coef.shape[2]), coef)
+    return Path(cast("Solutions", solutions), schema, y_is_vector)

@@ -46,6 +46,11 @@ struct Execution {
   std::function<bool()> should_stop;
 };
 
+/// The checks that every fit makes first. They throw std::invalid_argument naming the argument.
+/// `check_data` leaves the values of X to the fit, which checks them as it reads them.
+void check_data(const Data& data);
+void check_model(const ModelOptions& model, Index columns);
+
 /// Thrown when `Execution::should_stop` has returned true.
 class Interrupted : public std::runtime_error {
  public:

@@ -34,6 +34,12 @@ void check_finite(const char* name, const DenseView<double>& values) {
 }
 
 void check_data(const Data& data) {
+  check_rows(data);
+  require(data.sample_weight.empty() || as_vector(data.sample_weight).maxCoeff() > 0,
+          "sample_weight is all zero: at least one weight must be positive");
+}
+
+void check_rows(const Data& data) {
   const Index rows = rows_of(data.x);
   require(rows > 0 && cols_of(data.x) > 0, "X is empty: it has ", rows, " rows and ",
           cols_of(data.x), " columns");
@@ -42,13 +48,9 @@ void check_data(const Data& data) {
   check_finite("y", data.y);
 
   check_entries("sample_weight", data.sample_weight, rows, "row", false);
-  require(data.sample_weight.empty() || as_vector(data.sample_weight).maxCoeff() > 0,
-          "sample_weight is all zero: at least one weight must be positive");
 
   if (data.offset.empty()) return;
   require(data.offset.rows == rows, "offset has ", data.offset.rows, " rows, but X has ", rows);
-  require(data.offset.cols == 1 || data.offset.cols == data.y.cols, "offset has ", data.offset.cols,
-          " columns, but y has ", data.y.cols);
   check_finite("offset", data.offset);
 }
 

@@ -31,10 +31,8 @@ void require(bool condition, Parts... parts) {
   if (!condition) reject(parts...);
 }
 
-/// Checks shapes, and the values of everything but X, which the design checks as it reads it.
-void check_data(const Data& data);
-
-void check_model(const ModelOptions& model, Index columns);
+/// `check_data`, but all the weights may be zero.
+void check_rows(const Data& data);
 
 void check_stopping(const Stopping& stopping);
 

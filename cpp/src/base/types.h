@@ -31,6 +31,18 @@ constexpr Index ceil_div(Index count, Index step) { return (count + step - 1) / 
 
 constexpr Index round_up(Index count, Index step) { return ceil_div(count, step) * step; }
 
+/// A sum as a double, and what rounding took off it.
+struct SplitSum {
+  double rounded = 0.0;
+  double tail = 0.0;
+};
+
+inline SplitSum split_sum(double a, double b) {
+  const double rounded = a + b;
+  const double b_part = rounded - a;
+  return {rounded, (a - (rounded - b_part)) + (b - b_part)};
+}
+
 /// 0, 1, ..., count - 1.
 inline Indices first_indices(Index count) {
   Indices indices(count);
@@ -41,6 +53,10 @@ inline Indices first_indices(Index count) {
 /// The entries of `values` at these positions.
 inline Vector gather(const Vector& values, const Indices& positions) {
   return Vector::NullaryExpr(size_of(positions), [&](Index i) { return values[positions[i]]; });
+}
+
+inline Matrix copy_of(const DenseView<double>& view) {
+  return Matrix::NullaryExpr(view.rows, view.cols, [&](Index i, Index j) { return view(i, j); });
 }
 
 inline Eigen::Map<const Vector> as_vector(VectorView view) { return {view.data, view.size}; }

@@ -20,7 +20,7 @@ template <class Scalar>
 class DenseDesign final : public Design {
  public:
   DenseDesign(const DenseView<Scalar>& x, const DesignInput& input, const Context& context)
-      : Design(input, context), x_(x), all_(first_indices(x.cols)) {
+      : Design(input, x.cols, context), x_(x) {
     Matrix gram;
     if (whole_gram_pays()) {
       gram = read_covariance(x_, input_, moments_, context_);
@@ -40,9 +40,9 @@ class DenseDesign final : public Design {
     stored_gram_ = std::make_unique<DenseGram>(std::move(gram), x_.cols, context_);
   }
 
-  [[nodiscard]] Matrix leading_block(const Indices& columns, Index count) const override {
+  [[nodiscard]] Matrix weighted_block(const Indices& columns, Index count, const Weights& weights) const override {
     const auto pack_rows = [&](Range rows, Panels panels) {
-      const Vector roots = input_.weights.roots(rows);
+      const Vector roots = weights.roots(rows);
       pack(x_, {rows}, select_all(columns), ShiftAndScale{centre_.data(), roots.data()}, panels);
     };
     return lower_cross_products({x_.rows, size_of(columns), count}, pack_rows, context_);
@@ -67,15 +67,33 @@ class DenseDesign final : public Design {
     return fit;
   }
 
-  void transpose_times(const LaneVector& by_row, LaneVector& output) const override {
-    transpose_times_on(all_, by_row, output);
+  void transpose_times(const Indices& columns, const LaneVector& by_row,
+                          LaneVector& output) const override {
+    if (has_large_mean_) {
+      const auto entry = [x = x_, centre = centre_.data(), list = columns.data()](Index c, Index i) {
+        return x(i, list[c]) - centre[list[c]];
+      };
+      product(entry, along_columns(), by_row, output);
+      return;
+    }
+    if (x_.col_stride == 1 && columns == all_) {
+      const auto entry = [x = x_](Index j, Index i) -> double { return x.data[(i * x.row_stride) + j]; };
+      product(entry, Along::kOutputs, by_row, output);
+    } else {
+      const auto entry = [x = x_, list = columns.data()](Index c, Index i) -> double {
+        return x(i, list[c]);
+      };
+      product(entry, along_columns(), by_row, output);
+    }
+    const Lanes total = sum(by_row);
+    for (Index c = 0; c < size_of(columns); ++c) output[c] -= centre_[columns[c]] * total;
   }
 
   [[nodiscard]] LaneProduct restricted_to(const Indices& columns) const override {
     return [this, columns](const LaneVector& input, LaneVector& output) {
       LaneVector fit = times(columns, input);
       for (Index i = 0; i < x_.rows; ++i) fit[i] *= input_.weights[i];
-      transpose_times_on(columns, fit, output);
+      transpose_times(columns, fit, output);
     };
   }
 
@@ -85,7 +103,11 @@ class DenseDesign final : public Design {
     });
   }
 
-  [[nodiscard]] std::optional<Matrix> row_products(const Vector& scale) const override {
+  [[nodiscard]] Cost row_products_cost() const override {
+    return ProductShape{x_.cols, x_.rows, x_.rows}.cost();
+  }
+
+  [[nodiscard]] Matrix row_products(const Vector& scale) const override {
     const DenseView<Scalar> transposed{x_.data, x_.cols, x_.rows, x_.col_stride, x_.row_stride};
     const Vector zeros = Vector::Zero(x_.rows);
     const auto pack_columns = [&](Range columns, Panels panels) {
@@ -120,7 +142,7 @@ class DenseDesign final : public Design {
     // Wider than this, G is larger than X and the support covers little of it.
     constexpr Index kMostColumnsPerRow = 2;
     const Cost products = input_.expected_products * kPassesPerProduct * pass_cost(x_.cols);
-    return x_.cols <= kMostColumnsPerRow * x_.rows &&
+    return (x_.cols <= kMostColumnsPerRow * x_.rows || std::isinf(products)) &&
            ProductShape{x_.rows, x_.cols, x_.cols}.cost() <= products;
   }
 
@@ -138,28 +160,6 @@ class DenseDesign final : public Design {
                             input.data(), output.data());
       }
     });
-  }
-
-  void transpose_times_on(const Indices& columns, const LaneVector& by_row,
-                          LaneVector& output) const {
-    if (has_large_mean_) {
-      const auto entry = [x = x_, centre = centre_.data(), list = columns.data()](Index c, Index i) {
-        return x(i, list[c]) - centre[list[c]];
-      };
-      product(entry, along_columns(), by_row, output);
-      return;
-    }
-    if (&columns == &all_ && x_.col_stride == 1) {
-      const auto entry = [x = x_](Index j, Index i) -> double { return x.data[(i * x.row_stride) + j]; };
-      product(entry, Along::kOutputs, by_row, output);
-    } else {
-      const auto entry = [x = x_, list = columns.data()](Index c, Index i) -> double {
-        return x(i, list[c]);
-      };
-      product(entry, along_columns(), by_row, output);
-    }
-    const Lanes total = sum(by_row);
-    for (Index c = 0; c < size_of(columns); ++c) output[c] -= centre_[columns[c]] * total;
   }
 
   // `product` in extended precision. Four sums at a time fill the registers that it has.
@@ -201,7 +201,6 @@ class DenseDesign final : public Design {
   }
 
   DenseView<Scalar> x_;
-  Indices all_;
   Vector centre_;
   bool has_large_mean_ = false;  // If not, products are corrected afterwards, which is faster.
 };

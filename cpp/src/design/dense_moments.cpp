@@ -34,7 +34,12 @@ Vector read_about_mean(const DenseView<Scalar>& x, const Weights& weights, Colum
   moments.x_mean = rough_means(x, weights);
   for (int pass = 0;; ++pass) {
     Vector drift = read(moments.x_mean);
-    moments.x_mean += drift;
+    moments.x_mean_tail.resize(x.cols);
+    for (Index j = 0; j < x.cols; ++j) {
+      const SplitSum mean = split_sum(moments.x_mean[j], drift[j]);
+      moments.x_mean[j] = mean.rounded;
+      moments.x_mean_tail[j] = mean.tail;
+    }
     moments.x_variance -= drift.cwiseAbs2();
     const bool cancelled =
         (drift.array().square() > kMostCorrection * moments.x_variance.array()).any();

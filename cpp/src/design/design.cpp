@@ -45,14 +45,16 @@ std::unique_ptr<Design> design_of(const SparseView<Scalar, StorageIndex>& x,
 
 }  // namespace
 
-Design::Design(const DesignInput& input, const Context& context)
-    : input_(input), context_(context) {
+Design::Design(const DesignInput& input, Index columns, const Context& context)
+    : input_(input), context_(context), all_(first_indices(columns)) {
   moments_.y_mean.resize(input.y.cols);
+  moments_.y_mean_tail.resize(input.y.cols);
   moments_.y_variance.resize(input.y.cols);
   for (Index target = 0; target < input.y.cols; ++target) {
     const Spread spread = spread_of(input.y, target, input.weights);
     check_size("y", target, spread.mean, spread.variance);
     moments_.y_mean[target] = spread.mean;
+    moments_.y_mean_tail[target] = spread.mean_tail;
     moments_.y_variance[target] = spread.variance;
   }
 }
@@ -60,22 +62,27 @@ Design::Design(const DesignInput& input, const Context& context)
 void Design::check_columns(const std::function<Vector(Index)>& column) {
   for (Index j = 0; j < cols(); ++j) {
     const double mean = moments_.x_mean[j];
-    double& variance = moments_.x_variance[j];
+    const double variance = moments_.x_variance[j];
     if (is_too_large(mean, variance)) {
       require(column(j).allFinite(), input_.name, " contains NaN or infinity in column ", j);
     }
     check_size(input_.name, j, mean, variance);
-    if (variance <= (kRoundingSpread * mean) * (kRoundingSpread * mean)) {
-      variance = 0.0;
-      moments_.covariance.row(j).setZero();
-    }
+  }
+  moments_.settle_constants();
+}
+
+void ColumnMoments::settle_constants() {
+  for (Index j = 0; j < x_mean.size(); ++j) {
+    if (x_variance[j] > (kRoundingSpread * x_mean[j]) * (kRoundingSpread * x_mean[j])) continue;
+    x_variance[j] = 0.0;
+    covariance.row(j).setZero();
   }
 }
 
 void Design::multiply(const Indices& columns, const LaneVector& input, LaneVector& output) const {
   LaneVector fit = times(columns, input);
   for (Index i = 0; i < rows(); ++i) fit[i] *= input_.weights[i];
-  transpose_times(fit, output);
+  transpose_times(all_, fit, output);
 }
 
 ResidualSums Design::residual_sums(Index target, const Vector& coefficients) const {

@@ -14,7 +14,12 @@ struct ColumnMoments {
   Vector x_variance;  ///< Exactly zero for a constant column.
   Vector y_mean;
   Vector y_variance;
-  Matrix covariance;  ///< p x targets.
+  Matrix covariance;   ///< p x targets.
+  Vector x_mean_tail;  ///< What rounding took off the means.
+  Vector y_mean_tail;
+
+  /// Makes a column constant if its spread is only the rounding of its mean.
+  void settle_constants();
 };
 
 /// What a design is made from. All of it must outlive the design.
@@ -23,7 +28,7 @@ struct DesignInput {
   Weights weights;
   bool centre = true;  ///< Whether columns are taken about their means, for an intercept.
   /// How many products with all of G are expected. Where they would cost more than G itself, the
-  /// design computes G whole.
+  /// design computes G whole. Infinity asks a dense design for that outright.
   double expected_products = 1.0;
   const char* name = "X";  ///< For messages.
 };
@@ -54,6 +59,7 @@ class Design : public Gram {
 
   [[nodiscard]] Index rows() const { return input_.weights.rows(); }
   [[nodiscard]] Index cols() const { return moments_.x_mean.size(); }
+  [[nodiscard]] const Indices& all_columns() const { return all_; }
   [[nodiscard]] const DesignInput& input() const { return input_; }
 
   // Below, X is centred if the input says so, and is not weighted.
@@ -62,22 +68,29 @@ class Design : public Gram {
   [[nodiscard]] virtual LaneVector times(const Indices& columns,
                                          const LaneVector& coefficients) const = 0;
 
-  /// Sets `output`, which has p entries, to X' * by_row.
-  virtual void transpose_times(const LaneVector& by_row, LaneVector& output) const = 0;
+  /// Sets `output`, which has an entry for each of the columns, to X[:, columns]' * by_row.
+  virtual void transpose_times(const Indices& columns, const LaneVector& by_row, LaneVector& output) const = 0;
+
+  /// `leading_block` under other weights. The centring stays that of the design's own weights.
+  [[nodiscard]] virtual Matrix weighted_block(const Indices& columns, Index count, const Weights& weights) const = 0;
+
+  [[nodiscard]] Matrix leading_block(const Indices& columns, Index count) const final {
+    return weighted_block(columns, count, input_.weights);
+  }
 
   void multiply(const Indices& columns, const LaneVector& input, LaneVector& output) const final;
 
   /// X[rows, columns] as a dense matrix.
   [[nodiscard]] virtual Matrix read(Range rows, const Indices& columns) const = 0;
 
-  /// The lower triangle of X diag(scale)^2 X', with spare rows and columns. A design for which
-  /// that would be slow returns nothing.
-  [[nodiscard]] virtual std::optional<Matrix> row_products(const Vector& scale) const = 0;
+  /// The lower triangle of X diag(scale)^2 X', with spare rows and columns.
+  [[nodiscard]] virtual Matrix row_products(const Vector& scale) const = 0;
+  [[nodiscard]] virtual Cost row_products_cost() const = 0;
 
   [[nodiscard]] ResidualSums residual_sums(Index target, const Vector& coefficients) const;
 
  protected:
-  Design(const DesignInput& input, const Context& context);
+  Design(const DesignInput& input, Index columns, const Context& context);
 
   /// Checks the moments of X, which a design has just filled in, and settles which columns are
   /// constant. `column` returns a column's stored values, and is used to explain a failure.
@@ -89,6 +102,7 @@ class Design : public Gram {
 
   DesignInput input_;
   const Context& context_;
+  Indices all_;
   ColumnMoments moments_;
   std::unique_ptr<Gram> stored_gram_;
 };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
+#include <list>
 
 #include "base/types.h"
 
@@ -59,7 +59,7 @@ class SparseColumns {
  private:
   Index rows_;
   std::vector<SparseLine> columns_;
-  std::deque<CompressedLines> owned_;
+  std::list<CompressedLines> owned_;
 };
 
 }  // namespace riata

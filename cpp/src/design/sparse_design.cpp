@@ -18,14 +18,14 @@ constexpr double kPassesPerProduct = 16.0;
 class SparseDesign final : public Design {
  public:
   SparseDesign(SparseColumns x, const DesignInput& input, const Context& context)
-      : Design(input, context), x_(std::move(x)), all_(first_indices(x_.cols())) {
+      : Design(input, x.cols(), context), x_(std::move(x)) {
     read_moments();
     check_columns([&](Index j) { return Vector(as_vector({x_[j].values, x_[j].size})); });
     store_gram_if_it_pays();
   }
 
-  [[nodiscard]] Matrix leading_block(const Indices& columns, Index count) const override {
-    return block_from_rows(x_.rows_of(columns), columns, count);
+  [[nodiscard]] Matrix weighted_block(const Indices& columns, Index count, const Weights& weights) const override {
+    return block_from_rows(x_.rows_of(columns), columns, count, weights);
   }
 
   [[nodiscard]] LaneVector times(const Indices& columns,
@@ -37,11 +37,12 @@ class SparseDesign final : public Design {
     return fit;
   }
 
-  void transpose_times(const LaneVector& by_row, LaneVector& output) const override {
+  void transpose_times(const Indices& columns, const LaneVector& by_row, LaneVector& output) const override {
     const Lanes total = sum(by_row);
-    context_.parallel_ranges(cols(), kSparseEntryCost * real(entries_), [&](Range range) {
-      for (Index j = range.begin; j < range.end; ++j) {
-        output[j] = dot(x_[j], by_row) - (centre_[j] * total);
+    const Cost cost = kSparseEntryCost * real(entries_) * real(size_of(columns)) / real(cols());
+    context_.parallel_ranges(size_of(columns), cost, [&](Range range) {
+      for (Index c = range.begin; c < range.end; ++c) {
+        output[c] = dot(x_[columns[c]], by_row) - (centre_[columns[c]] * total);
       }
     });
   }
@@ -58,8 +59,26 @@ class SparseDesign final : public Design {
     return block;
   }
 
-  [[nodiscard]] std::optional<Matrix> row_products(const Vector& /*scale*/) const override {
-    return std::nullopt;
+  [[nodiscard]] Cost row_products_cost() const override {
+    const double pairs = real(entries_) * (1 + (real(entries_) / real(cols()) / 2));
+    return (kSparseEntryCost * pairs) + (real(rows()) * real(rows()));
+  }
+
+  [[nodiscard]] Matrix row_products(const Vector& scale) const override {
+    Matrix products = Matrix::Zero(rows(), rows());
+    Vector shares = Vector::Zero(rows());  // Each row's product with the centre.
+    for (Index j = 0; j < cols(); ++j) {
+      context_.poll();
+      const SparseLine line = x_[j];
+      for (Index e = 0; e < line.size; ++e) {
+        const double factor = scale[j] * scale[j] * line.values[e];
+        shares[line.indices[e]] += factor * centre_[j];
+        for (Index k = e; k < line.size; ++k) products(line.indices[k], line.indices[e]) += factor * line.values[k];
+      }
+    }
+    const double centre_square = centre_.cwiseProduct(scale).squaredNorm();
+    for (Index i = 0; i < rows(); ++i) products.col(i).array() += (centre_square - shares[i]) - shares.array();
+    return products;
   }
 
   [[nodiscard]] LaneProduct restricted_to(const Indices& columns) const override {
@@ -144,9 +163,11 @@ class SparseDesign final : public Design {
     Vector& variance = moments_.x_variance;
     mean.resize(x_.cols());
     variance.resize(x_.cols());
+    moments_.x_mean_tail.resize(x_.cols());
     const auto keep = [&](Index j, Spread spread) {
       mean[j] = spread.mean;
       variance[j] = spread.variance;
+      moments_.x_mean_tail[j] = spread.mean_tail;
     };
     const Cost pass = kSparseEntryCost * real(x_.entries_in(all_));
     context_.parallel_ranges(cols(), pass, [&](Range range) {
@@ -184,26 +205,31 @@ class SparseDesign final : public Design {
   }
 
   // Adds the column at `position` of X'WX, from the diagonal down, to `sums`.
-  void add_lower_column(const CompressedLines& by_row, Index column, Index position,
-                        double* sums) const {
+  void add_lower_column(const CompressedLines& by_row, Index column, Index position, const Weights& weights, double* sums) const {
     context_.poll();
     const SparseLine line = x_[column];
     for (Index e = 0; e < line.size; ++e) {
+      const double factor = weights[line.indices[e]] * line.values[e];
+      if (factor == 0) continue;
       const SparseLine row = by_row[line.indices[e]];
-      const double factor = input_.weights[line.indices[e]] * line.values[e];
       for (Index k = row.size - 1; k >= 0 && row.indices[k] >= position; --k) {
         sums[row.indices[k]] += factor * row.values[k];
       }
     }
   }
 
-  [[nodiscard]] Matrix block_from_rows(const CompressedLines& by_row, const Indices& columns,
-                                       Index count) const {
+  [[nodiscard]] Matrix block_from_rows(const CompressedLines& by_row, const Indices& columns, Index count, const Weights& weights) const {
     const Vector centre = gather(centre_, columns);
+    const Vector means = Vector::NullaryExpr(centre.size(), [&](Index c) {
+      const SparseLine line = x_[columns[c]];
+      double mean = 0.0;
+      for (Index e = 0; e < line.size; ++e) mean += weights[line.indices[e]] * line.values[e];
+      return mean;
+    });
     Matrix block = Matrix::Zero(size_of(columns), count);
     context_.parallel_for(count, context_.threads_for(block_cost(columns, count)), [&](Index c) {
-      add_lower_column(by_row, columns[c], c, block.col(c).data());
-      block.col(c) -= centre[c] * centre;
+      add_lower_column(by_row, columns[c], c, weights, block.col(c).data());
+      block.col(c) += ((centre[c] - means[c]) * centre) - (centre[c] * means);
     });
     return block;
   }
@@ -240,7 +266,7 @@ class SparseDesign final : public Design {
     const double most_entries = kMostGramCopies * real(entries_);
     if (real(cols()) * real(cols()) <= most_entries) {
       stored_gram_ =
-          std::make_unique<DenseGram>(block_from_rows(by_row, all_, cols()), cols(), context_);
+          std::make_unique<DenseGram>(block_from_rows(by_row, all_, cols(), input_.weights), cols(), context_);
       return;
     }
     // The number of entries is known only once they have been computed.
@@ -249,7 +275,7 @@ class SparseDesign final : public Design {
     context_.parallel_for(cols(), context_.threads_for(pass), [&](Index j) {
       if (2 * real(entries) > most_entries) return;
       Vector sums = Vector::Zero(cols());
-      add_lower_column(by_row, j, j, sums.data());
+      add_lower_column(by_row, j, j, input_.weights, sums.data());
       for (Index i = j; i < cols(); ++i) {
         if (sums[i] != 0) columns[j].add(i, sums[i]);
       }
@@ -266,7 +292,6 @@ class SparseDesign final : public Design {
   }
 
   SparseColumns x_;
-  Indices all_;
   Index entries_ = 0;
   Vector centre_;  // What is still to be taken off each stored column.
 };

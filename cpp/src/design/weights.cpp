@@ -37,14 +37,14 @@ Vector Weights::roots(Range rows) const {
 
 Spread spread_of(const DenseView<double>& values, Index column, const Weights& weights) {
   const double origin = values(weights.heaviest(), column);
-  const double mean = origin + sum_over_rows(values.rows, [&](Index row) {
+  const SplitSum mean = split_sum(origin, sum_over_rows(values.rows, [&](Index row) {
                         return weights[row] * (values(row, column) - origin);
-                      });
+                      }));
   const double variance = sum_over_rows(values.rows, [&](Index row) {
-    const double deviation = values(row, column) - mean;
+    const double deviation = (values(row, column) - mean.rounded) - mean.tail;
     return weights[row] * deviation * deviation;
   });
-  return {mean, variance};
+  return {mean.rounded, variance, mean.tail};
 }
 
 }  // namespace riata

@@ -29,6 +29,7 @@ class Weights {
 struct Spread {
   double mean = 0.0;
   double variance = 0.0;
+  double mean_tail = 0.0;  ///< What rounding took off the mean.
 };
 
 Spread spread_of(const DenseView<double>& values, Index column, const Weights& weights);

@@ -12,6 +12,13 @@ constexpr double kRidgeStart = 100.0;
 
 }  // namespace
 
+Quadratic without_penalized(Quadratic problem) {
+  for (CoordinatePenalty& penalty : problem.penalty) {
+    if (penalty.is_penalized()) penalty.bounds = {0.0, 0.0};
+  }
+  return problem;
+}
+
 NullFit fit_unpenalized(const Quadratic& problem, const Stopping& stopping,
                         const Context& context) {
   NullFit fit{Vector::Zero(problem.linear.size()), -problem.linear};
@@ -19,11 +26,7 @@ NullFit fit_unpenalized(const Quadratic& problem, const Stopping& stopping,
     return !penalty.is_penalized() && !penalty.is_pinned();
   };
   if (std::none_of(problem.penalty.begin(), problem.penalty.end(), moves)) return fit;
-  Quadratic pinned = problem;
-  for (CoordinatePenalty& penalty : pinned.penalty) {
-    if (penalty.is_penalized()) penalty.bounds = {0.0, 0.0};
-  }
-  solve_path(pinned, {0.0}, Vector(fit.x), stopping, context, [&](const PathPoint& point) {
+  solve_path(without_penalized(problem), {0.0}, Vector(fit.x), stopping, context, [&](const PathPoint& point) {
     for (Index c = 0; c < point.x.size(); ++c) fit.x[point.columns[c]] = point.x[c];
     fit.gradient = point.gradient;
   });
@@ -81,6 +84,14 @@ std::vector<double> alpha_grid(const std::vector<AlphaRange>& ranges, Index coun
   std::vector<double> alphas(count, whole.largest);
   for (Index i = 1; i < count; ++i) alphas[i] *= std::exp(log_ratio * real(i) / real(count - 1));
   return alphas;
+}
+
+std::vector<double> sort_descending(const std::vector<double>& alphas, Indices& positions) {
+  std::stable_sort(positions.begin(), positions.end(), [&](Index a, Index b) { return alphas[a] > alphas[b]; });
+  std::vector<double> descending;
+  descending.reserve(positions.size());
+  for (const Index position : positions) descending.push_back(alphas[position]);
+  return descending;
 }
 
 }  // namespace riata

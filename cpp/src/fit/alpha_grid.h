@@ -18,6 +18,9 @@ struct NullFit {
   Vector gradient;
 };
 
+/// The problem with every penalized coefficient held at zero.
+Quadratic without_penalized(Quadratic problem);
+
 NullFit fit_unpenalized(const Quadratic& problem, const Stopping& stopping, const Context& context);
 
 AlphaRange alpha_range(const Quadratic& problem, const NullFit& null_fit);
@@ -25,5 +28,8 @@ AlphaRange alpha_range(const Quadratic& problem, const NullFit& null_fit);
 /// `count` values, log-spaced down over all the ranges. `eps`, if given, sets the end.
 std::vector<double> alpha_grid(const std::vector<AlphaRange>& ranges, Index count,
                                std::optional<double> eps);
+
+/// Sorts these positions by falling alpha, and returns their alphas.
+std::vector<double> sort_descending(const std::vector<double>& alphas, Indices& positions);
 
 }  // namespace riata

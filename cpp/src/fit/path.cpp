@@ -4,8 +4,8 @@
 
 #include "base/checks.h"
 #include "fit/alpha_grid.h"
+#include "fit/glm.h"
 #include "fit/least_squares.h"
-#include "fit/targets.h"
 
 namespace riata {
 namespace {
@@ -35,7 +35,7 @@ void check_path_options(const PathOptions& options, Index columns, Index targets
 
 // The engine works on G, which squares the condition number. Without an l1 term the support is
 // everything, so the ridge solver takes over where that loses digits or where G is too large.
-bool needs_ridge_solver(const Quadratic& problem, double alpha, double l1_ratio, Index rows) {
+bool needs_ridge_solver(const Quadratic& problem, double alpha, double l1_ratio, const Source& source) {
   constexpr double kLeastSafeRidge = 1e-6;
   if (alpha == 0) return true;
   if (l1_ratio > 0) return false;
@@ -46,22 +46,15 @@ bool needs_ridge_solver(const Quadratic& problem, double alpha, double l1_ratio,
     if (alpha * penalty.l2 < kLeastSafeRidge * problem.spread[j] * problem.spread[j]) return true;
     is_bounded = is_bounded || penalty.bounds.is_finite();
   }
-  return problem.spread.size() > rows && !is_bounded;
+  return source.has_rows() && real(problem.spread.size()) > source.rows() && !is_bounded;
 }
 
 // Fits the alphas at the positions in `order`.
 Path fit_by_engine(const LeastSquares& loss, Index target, const std::vector<double>& alphas,
                    Indices order, Vector start, const PathOptions& options, const Context& context) {
-  std::stable_sort(order.begin(), order.end(),
-                   [&](Index a, Index b) { return alphas[a] > alphas[b]; });
-  std::vector<double> descending;
-  for (const Index position : order) descending.push_back(alphas[position]);
-
+  const std::vector<double> descending = sort_descending(alphas, order);
   const Quadratic problem = loss.quadratic(target);
-  if (!options.warm_start.empty()) {
-    start = loss.to_variables(Vector::NullaryExpr(
-        start.size(), [&](Index j) { return options.warm_start(j, target); }));
-  }
+  if (!options.warm_start.empty()) start = loss.parameters().to_variables(options.warm_start, target);
   Path path(alphas.size());
   solve_path(problem, descending, start, options.stopping, context, [&](const PathPoint& point) {
     path[order[point.position]] =
@@ -70,24 +63,18 @@ Path fit_by_engine(const LeastSquares& loss, Index target, const std::vector<dou
   return path;
 }
 
-}  // namespace
+Index alpha_count(const PathOptions& options) {
+  return options.alphas.empty() ? options.alpha_count : options.alphas.size;
+}
 
-std::vector<Path> fit_path(const Data& data, const PathOptions& options) {
-  check_data(data);
-  const Index columns = cols_of(data.x);
-  const Index targets = data.y.cols;
-  check_path_options(options, columns, targets);
-  const Context context(options.execution);
-
-  const Targets y(data);
-  const Index count = options.alphas.empty() ? options.alpha_count : options.alphas.size;
-  const double checks = real(targets) * (kLeastChecks + real(ceil_div(count, kLanes)));
-  const auto design = make_design(
-      data.x, {y.view(), Weights(data.sample_weight, data.y.rows), options.model.fit_intercept, checks}, context);
-  const LeastSquares loss(design->gram(), design->moments(), options.model, options.l1_ratio);
+std::vector<Path> fit_source(Source& source, const PathOptions& options, const Context& context) {
+  const LeastSquares loss(source, options.model, options.l1_ratio);
+  const Index columns = source.moments().x_mean.size();
+  const Index targets = loss.targets();
+  const Index count = alpha_count(options);
 
   // Threads go to the targets, which have more work each than any one product.
-  const Cost path_cost = real(count) * real(columns) * real(std::min(columns, data.y.rows));
+  const Cost path_cost = real(count) * real(columns) * std::min(real(columns), source.rows());
   const Index threads = context.threads_for(real(targets) * path_cost);
   std::vector<Vector> starts(targets, Vector::Zero(columns));
   std::vector<double> alphas(options.alphas.data, options.alphas.data + options.alphas.size);
@@ -106,7 +93,7 @@ std::vector<Path> fit_path(const Data& data, const PathOptions& options) {
   Indices by_ridge;
   const Quadratic first = loss.quadratic(0);
   for (Index a = 0; a < count; ++a) {
-    const bool ridge = needs_ridge_solver(first, alphas[a], options.l1_ratio, data.y.rows);
+    const bool ridge = needs_ridge_solver(first, alphas[a], options.l1_ratio, source);
     (ridge ? by_ridge : by_engine).push_back(a);
   }
   std::vector<Path> paths(targets);
@@ -115,7 +102,7 @@ std::vector<Path> fit_path(const Data& data, const PathOptions& options) {
         fit_by_engine(loss, target, alphas, by_engine, std::move(starts[target]), options, context);
   });
   if (!by_ridge.empty()) {
-    RidgeSolver solver(loss.ridge_problem(*design, nullptr), {}, options.stopping, context);
+    RidgeSolver solver(loss.ridge_problem(source.design(), nullptr), {}, options.stopping, context);
     for (const Index a : by_ridge) {
       for (Index target = 0; target < targets; ++target) {
         const Quadratic problem = loss.quadratic(target);
@@ -129,6 +116,31 @@ std::vector<Path> fit_path(const Data& data, const PathOptions& options) {
     for (Solution& solution : path) solution.converged = solution.certificate <= options.stopping.tol;
   }
   return paths;
+}
+
+}  // namespace
+
+std::vector<Path> fit_path(const Data& data, const PathOptions& options) {
+  check_data(data);
+  const Context context(options.execution);
+  if (options.family.kind != Family::kGaussian) {
+    const auto loss = make_loss({options.family, data.y, Weights(data.sample_weight, data.y.rows), context});
+    check_path_options(options, cols_of(data.x), loss->outputs());
+    return fit_glm_path(data, *loss, options, context);
+  }
+  check_path_options(options, cols_of(data.x), data.y.cols);
+  const double checks = real(data.y.cols) * (kLeastChecks + real(ceil_div(alpha_count(options), kLanes)));
+  Source source(data, options.model.fit_intercept, checks, context);
+  return fit_source(source, options, context);
+}
+
+std::vector<Path> fit_path(const Moments& moments, const PathOptions& options) {
+  check_moments(moments);
+  require(options.family.kind == Family::kGaussian, "only the Gaussian family can be fitted to moments");
+  check_path_options(options, moments.columns, moments.targets);
+  const Context context(options.execution);
+  Source source(moments, options.model.fit_intercept, context);
+  return fit_source(source, options, context);
 }
 
 }  // namespace riata

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/checks.h"
 #include "base/types.h"
 #include "riata/problem.h"
 
@@ -10,6 +11,7 @@ class Targets {
  public:
   explicit Targets(const Data& data) : y_(data.y) {
     if (data.offset.empty()) return;
+    require(data.offset.cols == 1 || data.offset.cols == y_.cols, "offset has ", data.offset.cols, " columns, but y has ", y_.cols);
     shifted_ = Matrix::NullaryExpr(y_.rows, y_.cols, [&](Index i, Index target) {
       return y_(i, target) - data.offset(i, data.offset.cols > 1 ? target : 0);
     });

@@ -44,13 +44,13 @@ bool DualRidge::factor(double alpha) {
 }
 
 Vector DualRidge::fit_of(const Vector& coefficients) const {
-  const LaneVector fit = design_.times(first_indices(design_.cols()), in_all_lanes(coefficients));
+  const LaneVector fit = design_.times(design_.all_columns(), in_all_lanes(coefficients));
   return lane_of(fit, 0).cwiseProduct(roots_);
 }
 
 Vector DualRidge::correlations_of(const Vector& by_row) const {
   LaneVector correlations(design_.cols());
-  design_.transpose_times(in_all_lanes(by_row.cwiseProduct(roots_)), correlations);
+  design_.transpose_times(design_.all_columns(), in_all_lanes(by_row.cwiseProduct(roots_)), correlations);
   return lane_of(correlations, 0);
 }
 

@@ -15,12 +15,12 @@ constexpr double kMostSteps = 2.0;
 // An entry of the factor or of G, read once by a matrix-vector product.
 constexpr Cost kStreamCost = 0.5;
 
-Cost factoring_cost(Index from, Index to) {
+}  // namespace
+
+Cost ExactSolver::factoring_cost(Index from, Index to) {
   const auto cube = [](Index size) { return real(size) * real(size) * real(size); };
   return ((cube(to) - cube(from)) / (4 * kLanes)) + (2 * real(to) * real(to - from));
 }
-
-}  // namespace
 
 Cost ExactSolver::cost(Index points, Index size) const {
   constexpr double kSolvesPerPoint = 4.0;
@@ -48,14 +48,20 @@ void ExactSolver::solve(const Iterate& older, const Iterate& newer, std::vector<
     set_alpha(point.alpha);
     if (point.attempts > 0) {
       x_ = point.x;
-      gradient_ = state_at(point).gradient;
+      gradient_ = point.gradient.size() > 0 ? point.gradient : state_at(point).gradient;
     } else {
       start_from_line(before, latest, point.alpha);
     }
     point.iterations += converge(stopping_.max_iter - point.iterations);
     point.x = x_;
-    before = std::exchange(latest, {point.alpha, x_, gradient_});
+    if (window.back().attempts == 0) before = std::exchange(latest, {point.alpha, x_, gradient_});
   }
+}
+
+void ExactSolver::forget_gram() {
+  support_.clear();
+  factor_.truncate(0);
+  factored_ridge_.clear();
 }
 
 void ExactSolver::set_alpha(double alpha) {

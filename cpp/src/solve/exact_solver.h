@@ -15,11 +15,14 @@ class ExactSolver {
   /// Solves the points of the window in turn. `older` and `newer` come before them on the path.
   void solve(const Iterate& older, const Iterate& newer, std::vector<Iterate>& window);
 
+  void forget_gram();
+
   /// The slots that are in the factor. They must keep their columns.
   [[nodiscard]] const Indices& support() const { return support_; }
 
   /// The cost of `points` solutions whose support grows to about `size`.
   [[nodiscard]] Cost cost(Index points, Index size) const;
+  static Cost factoring_cost(Index from, Index to);
 
  private:
   struct Violator {

@@ -36,6 +36,13 @@ class LaneSolver {
       alpha_[lane] = point.alpha;
       lane_of(x_, lane) = point.x;
     }
+    headroom_.fill(Lanes::Zero());
+    if (window.front().gradient.size() > 0) {
+      for (Index lane = 0; lane < kLanes; ++lane) {
+        lane_of(gradient_, lane) = window[std::min(lane, size_of(window) - 1)].gradient;
+      }
+      return;
+    }
     multiply(x_, gradient_);
     Lanes objective = Lanes::Zero();
     for (Index j = 0; j < size_; ++j) {
@@ -43,12 +50,12 @@ class LaneSolver {
       gradient_[j] -= set.linear()[j];
     }
     // The objective at zero stands in for the values before the start.
-    headroom_.fill(Lanes::Zero());
     headroom_.back() = (-objective).max(0.0);
   }
 
   [[nodiscard]] Index products() const { return products_; }
   [[nodiscard]] const LaneVector& x() const { return x_; }
+  [[nodiscard]] const LaneVector& gradient() const { return gradient_; }
 
   /// Returns each lane's largest violation, and sets up the Newton system of its free coefficients.
   Lanes measure() {
@@ -198,7 +205,10 @@ IterativeOutcome solve_iteratively(const WorkingSet& set, const LaneProduct& pro
     }
     worst = solver.measure();
   }
-  for (Index lane = 0; lane < size_of(window); ++lane) window[lane].x = lane_of(solver.x(), lane);
+  for (Index lane = 0; lane < size_of(window); ++lane) {
+    window[lane].x = lane_of(solver.x(), lane);
+    if (window[lane].gradient.size() > 0) window[lane].gradient = lane_of(solver.gradient(), lane);
+  }
   return {solver.products(), (worst <= tolerance).all()};
 }
 

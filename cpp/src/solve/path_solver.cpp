@@ -35,15 +35,14 @@ struct Violations {
 
 class PathSolver {
  public:
-  PathSolver(const Quadratic& problem, const Stopping& stopping, const Context& context)
-      : problem_(problem),
+  PathSolver(WorkingSet& set, Objective& objective, const Stopping& stopping)
+      : problem_(set.problem()),
         stopping_(stopping),
-        context_(context),
-        columns_(problem.linear.size()),
-        set_(problem),
-        solver_(set_, stopping, context),
+        columns_(problem_.linear.size()),
+        set_(set),
+        solver_(objective),
         gradients_(columns_),
-        inverse_spread_((problem.spread.array() > 0).select(problem.spread.cwiseInverse(), 0.0)),
+        inverse_spread_((problem_.spread.array() > 0).select(problem_.spread.cwiseInverse(), 0.0)),
         urgency_(Vector::Zero(columns_)) {}
 
   void run(const std::vector<double>& alphas, const Vector& start, const PointReceiver& receive) {
@@ -75,7 +74,7 @@ class PathSolver {
                            (accepted == 0 && fruitless >= kMostFruitlessAttempts);
         if (!solved && !stuck) break;
         receive({done + accepted, set_.columns(), point.x, lane_of(std::as_const(gradients_), accepted),
-                 certificate, std::max<Index>(point.iterations, 1)});
+                 certificate, std::max<Index>(point.iterations, 1), accepted});
       }
       done += accepted;
       advanced = accepted > 0;
@@ -97,7 +96,11 @@ class PathSolver {
               })};
     older_ = newer_;
     if (set_.is_complete()) return;
-    last_checked_ = {alpha, problem_.gram.apply(start) - problem_.linear};
+    last_checked_ = {alpha, -problem_.linear};
+    if (!start.isZero(0.0) || problem_.linear.isZero(0.0)) {
+      solver_.gradients(set_.columns(), in_all_lanes(newer_.x), gradients_);
+      last_checked_.gradient = lane_of(gradients_, 0);
+    }
     earlier_checked_ = last_checked_;
   }
 
@@ -115,8 +118,7 @@ class PathSolver {
       }
       columns.push_back(column);
     }
-    problem_.gram.multiply(columns, coefficients, gradients_);
-    for (Index j = 0; j < columns_; ++j) gradients_[j] -= problem_.linear[j];
+    solver_.gradients(columns, coefficients, gradients_);
   }
 
   [[nodiscard]] bool is_used(Index slot) const {
@@ -235,7 +237,7 @@ class PathSolver {
     Indices idle;
     for (Index slot = 0; slot < set_.size(); ++slot) {
       if (!held[slot] && urgency_[set_.columns()[slot]] == 0 && older_.x[slot] == 0 &&
-          newer_.x[slot] == 0 && !is_used(slot)) {
+          newer_.x[slot] == 0 && set_.penalty()[slot].l1 > 0 && !is_used(slot)) {
         idle.push_back(slot);
       }
     }
@@ -244,10 +246,9 @@ class PathSolver {
 
   const Quadratic& problem_;
   Stopping stopping_;
-  const Context& context_;
   Index columns_;
-  WorkingSet set_;
-  WindowSolver solver_;
+  WorkingSet& set_;
+  Objective& solver_;
 
   Iterate older_;  // The last two accepted points.
   Iterate newer_;
@@ -264,7 +265,14 @@ class PathSolver {
 
 void solve_path(const Quadratic& problem, const std::vector<double>& alphas, const Vector& start,
                 const Stopping& stopping, const Context& context, const PointReceiver& receive) {
-  if (!alphas.empty()) PathSolver(problem, stopping, context).run(alphas, start, receive);
+  WorkingSet set(problem);
+  WindowSolver objective(set, stopping, context);
+  solve_path(set, objective, alphas, start, stopping, receive);
+}
+
+void solve_path(WorkingSet& set, Objective& objective, const std::vector<double>& alphas, const Vector& start,
+                const Stopping& stopping, const PointReceiver& receive) {
+  if (!alphas.empty()) PathSolver(set, objective, stopping).run(alphas, start, receive);
 }
 
 }  // namespace riata

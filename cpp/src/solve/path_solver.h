@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "solve/quadratic.h"
+#include "solve/objective.h"
 
 namespace riata {
 
@@ -15,6 +15,7 @@ struct PathPoint {
   Eigen::Ref<const Vector, 0, Eigen::InnerStride<>> gradient;  ///< Of the loss, by column.
   double certificate = 0.0;
   Index iterations = 0;
+  Index lane = 0;  ///< In the last call of `Objective::gradients`.
 };
 
 using PointReceiver = std::function<void(const PathPoint&)>;
@@ -22,5 +23,9 @@ using PointReceiver = std::function<void(const PathPoint&)>;
 /// Solves at each of the descending `alphas`, starting from the feasible point `start`.
 void solve_path(const Quadratic& problem, const std::vector<double>& alphas, const Vector& start,
                 const Stopping& stopping, const Context& context, const PointReceiver& receive);
+
+/// The same for any objective, which works on this new working set.
+void solve_path(WorkingSet& set, Objective& objective, const std::vector<double>& alphas, const Vector& start,
+                const Stopping& stopping, const PointReceiver& receive);
 
 }  // namespace riata

@@ -41,6 +41,10 @@ struct Iterate {
   Vector x;
   Index attempts = 0;  ///< How often it has been solved. At zero, `x` is not set.
   Index iterations = 0;
+  /// For a Newton step: the gradient at `x`, in place of the problem's linear term, and the
+  /// violation that is good enough.
+  Vector gradient = {};
+  double tolerance = 0.0;
 };
 
 /// How many times the step from `older` to `newer` it takes to go on to `alpha`.

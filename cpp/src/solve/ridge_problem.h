@@ -17,6 +17,10 @@ struct RidgeProblem {
   Vector anchor_gap;
   std::vector<Interval> bounds;
 
+  [[nodiscard]] bool is_bounded() const {
+    return std::any_of(bounds.begin(), bounds.end(), [](const Interval& interval) { return interval.is_finite(); });
+  }
+
   /// R[rows, columns] as a dense matrix. The identity has a row for each of `columns` only.
   [[nodiscard]] Matrix penalty_rows(Range rows, const Indices& columns) const;
   [[nodiscard]] Index penalty_row_count(const Indices& columns) const;

@@ -35,8 +35,7 @@ RidgeSolver::RidgeSolver(RidgeProblem problem, RidgeExtras extras, const Stoppin
       extras_(extras),
       stopping_(stopping),
       context_(context),
-      is_bounded_(std::any_of(problem_.bounds.begin(), problem_.bounds.end(),
-                              [](const Interval& bounds) { return bounds.is_finite(); })) {}
+      is_bounded_(problem_.is_bounded()) {}
 
 void RidgeSolver::set_alpha(const Quadratic& loss, double alpha) {
   if (alpha == alpha_) return;
@@ -68,9 +67,12 @@ bool RidgeSolver::dual_is_ready() {
     Vector inverse_scale = Vector::Zero(design.cols());
     for (const Index j : movable_) inverse_scale[j] = 1 / scale[j];
     if (!inverse_scale.allFinite()) return false;
-    std::optional<Matrix> kernel = design.row_products(inverse_scale);
-    if (!kernel) return false;
-    dual_.emplace(design, std::move(*kernel), std::move(inverse_scale), context_);
+    // On sparse data, conjugate gradients may well cost less than the n x n matrix.
+    const double rows = real(design.rows());
+    const Cost direct = design.row_products_cost() + (rows * rows * rows / (3 * kLanes));
+    const Cost iterative = kLeastAffordableSteps * design.restricted_cost(movable_);
+    if (direct > std::max(iterative, kNegligibleCost)) return false;
+    dual_.emplace(design, design.row_products(inverse_scale), inverse_scale, context_);
   }
   dual_works_ = dual_->factor(alpha_);
   return *dual_works_;

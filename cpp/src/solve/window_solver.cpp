@@ -33,22 +33,22 @@ Index WindowSolver::expected_support(const Iterate& latest) const {
 }
 
 Lanes WindowSolver::tolerances(const std::vector<Iterate>& window, bool rough) const {
-  double largest_l1 = 0.0;
-  for (Index slot = 0; slot < set_.size(); ++slot) {
-    if (set_.penalty()[slot].is_pinned()) continue;
-    largest_l1 = std::max(largest_l1, set_.penalty()[slot].l1 / set_.spread()[slot]);
-  }
-  Lanes tolerance;
-  for (Index lane = 0; lane < kLanes; ++lane) {
+  return (rough ? kRoughness : 1.0) * Lanes::NullaryExpr([&](Index lane) {
     const Iterate& point = window[std::min(lane, size_of(window) - 1)];
-    const Precision precision = set_.precision_at(point.x);
-    // Where alpha is tiny, violations must be tiny beside it too for the support to be right.
-    constexpr double kSmallPenalty = 1e-4;
-    const double unit = std::min(precision.scale, point.alpha * largest_l1 / kSmallPenalty);
-    // Half, so that rounding does not fail the check over all columns.
-    tolerance[lane] = std::max(stopping_.tol * unit / 2, precision.noise());
-  }
-  return rough ? (kRoughness * tolerance).eval() : tolerance;
+    return point.tolerance > 0 ? point.tolerance : tolerance_at(set_, point.alpha, point.x, stopping_.tol);
+  });
+}
+
+void WindowSolver::gradients(const Indices& columns, const LaneVector& x, LaneVector& output) {
+  const Quadratic& problem = set_.problem();
+  problem.gram.multiply(columns, x, output);
+  for (Index j = 0; j < problem.linear.size(); ++j) output[j] -= problem.linear[j];
+}
+
+Cost WindowSolver::refresh_cost(const Iterate& latest) const {
+  const Gram& gram = set_.problem().gram;
+  if (!stores_gram_) return gram.restricted_cost(set_.columns());
+  return gram.block_cost(set_.columns(), set_.size()) + ExactSolver::factoring_cost(0, expected_support(latest));
 }
 
 bool WindowSolver::solve(const Iterate& older, const Iterate& newer, std::vector<Iterate>& window,
@@ -67,21 +67,18 @@ bool WindowSolver::solve(const Iterate& older, const Iterate& newer, std::vector
       building + (products_per_window_ * stored_product) <= products_per_window_ * design_product;
   const Cost product_cost = store ? stored_product : design_product;
   const Cost budget = exact_cost - (store ? building : 0.0);
-  if (exact_cost <= kNegligibleCost || budget <= products_per_window_ * product_cost) {
+  const bool is_exact = exact_cost <= kNegligibleCost || budget <= products_per_window_ * product_cost;
+  stores_gram_ = is_exact || store;
+  last_cost_ = is_exact ? exact_cost - building : products_per_window_ * product_cost;
+  if (is_exact) {
     exact_.solve(older, newer, window);
     return true;
   }
 
   const bool rough = window.back().attempts == 0 && !set_.is_complete();
+  start_from_line(set_, older, newer, window);
   Index used_rounds = stopping_.max_iter;
-  for (Iterate& point : window) {
-    used_rounds = std::min(used_rounds, point.iterations);
-    if (point.attempts > 0) continue;
-    const double steps = steps_to(point.alpha, older.alpha, newer.alpha, kLanes);
-    point.x = Vector::NullaryExpr(set_.size(), [&](Index slot) {
-      return set_.penalty()[slot].times(point.alpha).extrapolate(older.x[slot], newer.x[slot], steps);
-    });
-  }
+  for (const Iterate& point : window) used_rounds = std::min(used_rounds, point.iterations);
   const auto on_stored_gram = [&] {
     return [this, block = set_.gram(), slots = first_indices(set_.size())](const LaneVector& input,
                                                                            LaneVector& output) {

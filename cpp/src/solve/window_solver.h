@@ -1,23 +1,25 @@
 #pragma once
 
 #include "solve/exact_solver.h"
+#include "solve/objective.h"
 
 namespace riata {
 
-/// Solves a window of up to kLanes alphas on the working set, by whichever method costs least.
-class WindowSolver {
+/// The quadratic objective, solved by whichever method costs least.
+class WindowSolver final : public Objective {
  public:
   WindowSolver(WorkingSet& set, const Stopping& stopping, const Context& context)
       : set_(set), stopping_(stopping), context_(context), exact_(set, stopping, context) {}
 
-  /// `older` and `newer` come before the window on the path. `windows_left` includes this one.
-  /// Returns false if the solutions are only rough, and need another call once the working set has
-  /// been checked.
-  bool solve(const Iterate& older, const Iterate& newer, std::vector<Iterate>& window,
-             Index windows_left);
+  bool solve(const Iterate& older, const Iterate& newer, std::vector<Iterate>& window, Index windows_left) override;
+  void gradients(const Indices& columns, const LaneVector& x, LaneVector& output) override;
+  [[nodiscard]] const Indices& held_slots() const override { return exact_.support(); }
 
-  /// Slots that must keep their columns.
-  [[nodiscard]] const Indices& held_slots() const { return exact_.support(); }
+  /// To be called when the entries of G have changed.
+  void forget_gram() { exact_.forget_gram(); }
+  /// What that would add to the next solves, if they went as the last one did.
+  [[nodiscard]] Cost refresh_cost(const Iterate& latest) const;
+  [[nodiscard]] Cost last_cost() const { return last_cost_; }
 
  private:
   [[nodiscard]] Index expected_support(const Iterate& latest) const;
@@ -30,6 +32,8 @@ class WindowSolver {
   /// Products with G that the iterative solver takes for a window, as last seen.
   double products_per_window_ = 40.0;
   double rough_products_ = 0.0;
+  bool stores_gram_ = true;
+  Cost last_cost_ = 0.0;
 };
 
 }  // namespace riata

@@ -26,6 +26,9 @@ void WorkingSet::admit(const Indices& columns, Indices idle) {
     penalty_[slot] = problem_.penalty[column];
     spread_[slot] = problem_.spread[column];
     linear_[slot] = problem_.linear[column];
+    if (penalty_[slot].is_pinned()) continue;
+    const double pull = penalty_[slot].l1 + (penalty_[slot].l2 * problem_.scale / spread_[slot]);
+    largest_penalty_ = std::max(largest_penalty_, pull / spread_[slot]);
   }
 }
 

@@ -21,6 +21,9 @@ class WorkingSet {
   [[nodiscard]] const Vector& spread() const { return spread_; }
   [[nodiscard]] const Vector& linear() const { return linear_; }
 
+  /// The size of the strongest penalty's pull at alpha = 1, in the units of a violation.
+  [[nodiscard]] double largest_penalty() const { return largest_penalty_; }
+
   [[nodiscard]] Precision precision_at(const Vector& x) const {
     return {problem_.scale, x.cwiseAbs().dot(spread_)};
   }
@@ -30,6 +33,9 @@ class WorkingSet {
 
   /// G[columns, columns]. Computes the entries that it has not seen before.
   ConstMatrixRef gram();
+
+  /// To be called when the entries of G have changed.
+  void forget_gram() { computed_.clear(); }
 
   /// What the next call of gram() will cost.
   [[nodiscard]] Cost gram_cost() const;
@@ -45,6 +51,7 @@ class WorkingSet {
   Penalty penalty_;
   Vector spread_;
   Vector linear_;
+  double largest_penalty_ = 0.0;
   Matrix gram_;
   Indices computed_;  ///< The column that each slot had when its entries were computed.
 };

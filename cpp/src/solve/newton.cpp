@@ -1,0 +1,231 @@
+#include "solve/newton.h"
+
+#include <string>
+
+namespace riata {
+namespace {
+
+// Some curvature is added to every row, as a share of the typical one, because a loss may have
+// none. It rises after a step that had to be cut short, and falls otherwise.
+constexpr double kLeastDamping = 1e-13;
+constexpr double kDampingAfterCut = 1e-3;
+constexpr double kDampingChange = 10.0;
+// A step that leaves more than this share of the violation counts towards a new Hessian.
+constexpr double kSlowContraction = 0.2;
+// The model's own solution need be no better than the model.
+constexpr double kModelReduction = 0.02;
+// A single fit stops this far short while its working set is still growing.
+constexpr double kRoughTolerance = 1e-4;
+constexpr Index kMostCuts = 40;
+// Objectives that differ by less than this share may differ by rounding.
+constexpr double kObjectiveNoise = 1e-12;
+constexpr Cost kLossCost = 60.0;
+
+}  // namespace
+
+NewtonSolver::NewtonSolver(WorkingSet& set, const LinearModel& model, Hessian& hessian, double typical_curvature,
+                           const Stopping& stopping, const Context& context)
+    : set_(set),
+      model_(model),
+      hessian_(hessian),
+      typical_curvature_(typical_curvature),
+      stopping_(stopping),
+      steps_(set, Stopping{stopping.tol}, context),
+      all_(first_indices(model.variables())),
+      // For one output the diagonal alone is cheaper by far, and usually near enough.
+      keeps_coupling_(model.loss().outputs() > 1),
+      damping_(kLeastDamping) {}
+
+void NewtonSolver::gradients(const Indices& columns, const LaneVector& x, LaneVector& output) {
+  losses_ = model_.evaluate(columns, x, all_, output);
+}
+
+void NewtonSolver::evaluate(std::vector<State>& states) const {
+  LaneVector x(set_.size(), Lanes::Zero());
+  for (Index lane = 0; lane < size_of(states); ++lane) lane_of(x, lane) = states[lane].x;
+  LaneVector gradient(set_.size());
+  const Lanes loss = model_.evaluate(set_.columns(), x, set_.columns(), gradient);
+  for (Index lane = 0; lane < size_of(states); ++lane) {
+    State& state = states[lane];
+    state.gradient = lane_of(gradient, lane);
+    state.objective = loss[lane];
+    state.violation = 0.0;
+    for (Index slot = 0; slot < set_.size(); ++slot) {
+      const CoordinatePenalty penalty = set_.penalty()[slot].times(state.alpha);
+      state.objective += penalty.value(state.x[slot]);
+      const double violation = std::abs(penalty.descent(state.x[slot], state.gradient[slot]));
+      if (violation > state.violation * set_.spread()[slot]) state.violation = violation / set_.spread()[slot];
+    }
+  }
+}
+
+void NewtonSolver::refresh_hessian(const Vector& x) {
+  Curvature curvature = model_.curvature(set_.columns(), x);
+  if (!keeps_coupling_) curvature.coupling = nullptr;
+  const Weights& weights = model_.design().input().weights;
+  for (Index i = 0; i < weights.rows(); ++i) {
+    curvature.diagonal.row(i).array() += damping_ * typical_curvature_ * weights[i];
+  }
+  hessian_.set(std::move(curvature));
+  set_.forget_gram();
+  steps_.forget_gram();
+  for (AndersonMixer& mixer : mixers_) mixer.forget();
+  has_hessian_ = true;
+  wasted_ = 0.0;
+  steps_since_refresh_ = 0;
+}
+
+double NewtonSolver::slope(const State& from, const Vector& step, const Vector& gradient) const {
+  double total = 0.0;
+  for (Index slot = 0; slot < set_.size(); ++slot) {
+    if (step[slot] == 0) continue;
+    const CoordinatePenalty penalty = set_.penalty()[slot].times(from.alpha);
+    const double x = from.x[slot];
+    // In terms of the step, so that a small one is not lost to rounding.
+    const bool crosses = x * (x + step[slot]) <= 0;
+    const double l1_change = crosses ? std::abs(x + step[slot]) - std::abs(x) : std::copysign(1.0, x) * step[slot];
+    total += (step[slot] * (gradient[slot] + (penalty.l2 * (x + (step[slot] / 2))))) + (penalty.l1 * l1_change);
+  }
+  return total;
+}
+
+std::vector<Vector> NewtonSolver::propose(const std::vector<State>& states, const Indices& lanes, bool may_mix) {
+  std::vector<Iterate> models;
+  for (const Index lane : lanes) {
+    const State& state = states[lane];
+    models.push_back({state.alpha, state.x, 1, 0, state.gradient, kModelReduction * state.violation});
+  }
+  // The factor is left at the last point solved, so going back and forth saves edits of it.
+  const bool backwards = steps_since_refresh_++ % 2 == 1;
+  if (backwards) std::reverse(models.begin(), models.end());
+  constexpr Index kStepsPerHessian = 4;
+  steps_.solve(models.front(), models.front(), models, kStepsPerHessian);
+  if (backwards) std::reverse(models.begin(), models.end());
+
+  std::vector<Vector> targets;
+  for (Index m = 0; m < size_of(lanes); ++m) {
+    const State& state = states[lanes[m]];
+    const Vector& plain = models[m].x;
+    targets.push_back(plain);
+    if (!may_mix) continue;
+    Vector mixed = mixers_[lanes[m]].mix(plain, (plain - state.x).cwiseProduct(set_.spread()));
+    for (Index slot = 0; slot < set_.size(); ++slot) {
+      const CoordinatePenalty penalty = set_.penalty()[slot].times(state.alpha);
+      mixed[slot] = penalty.is_free(plain[slot]) ? penalty.piece(plain[slot]).clamp(mixed[slot]) : plain[slot];
+    }
+    constexpr double kLeastDescent = 0.1;
+    if (slope(state, mixed - state.x, state.gradient) < kLeastDescent * slope(state, plain - state.x, state.gradient)) {
+      targets.back() = mixed;
+    } else {
+      mixers_[lanes[m]].forget();
+    }
+  }
+  return targets;
+}
+
+double NewtonSolver::search_lines(std::vector<State>& states, const Indices& lanes, std::vector<Vector> targets) {
+  Indices open = first_indices(size_of(lanes));
+  std::vector<double> shares(lanes.size(), 1.0);
+  for (Index cuts = 0; !open.empty() && cuts <= kMostCuts; ++cuts) {
+    std::vector<State> trials;
+    for (const Index m : open) trials.push_back({states[lanes[m]].alpha, targets[m], {}});
+    evaluate(trials);
+    Indices failed;
+    for (Index t = 0; t < size_of(open); ++t) {
+      const Index m = open[t];
+      State& state = states[lanes[m]];
+      const Vector step = targets[m] - state.x;
+      const double first = slope(state, step, state.gradient);
+      const double rise = trials[t].objective - state.objective;
+      const Precision precision = set_.precision_at(state.x);
+      const double noise = (kObjectiveNoise * std::abs(state.objective)) + (precision.noise() * (precision.scale + precision.size));
+      // Where the objective cannot tell, the mean of the slopes at both ends estimates its change.
+      const double change = std::abs(rise) > noise || std::isnan(rise) ? rise : (first + slope(state, step, trials[t].gradient)) / 2;
+      constexpr double kSufficient = 0.05;
+      if (change <= kSufficient * first || (std::abs(rise) <= noise && trials[t].violation < state.violation)) {
+        state = std::move(trials[t]);
+        continue;
+      }
+      const double minimum = first / (2 * (first - change));
+      const double cut = minimum > 0.1 ? std::min(minimum, 0.5) : 0.1;
+      shares[m] *= cut;
+      targets[m] = state.x + (cut * step);
+      mixers_[lanes[m]].forget();
+      failed.push_back(m);
+    }
+    open = failed;
+  }
+  return *std::min_element(shares.begin(), shares.end());
+}
+
+bool NewtonSolver::solve(const Iterate& older, const Iterate& newer, std::vector<Iterate>& window, Index /*windows_left*/) {
+  const bool rough = window.size() == 1 && !set_.is_complete() && set_.size() > size_at_last_call_ && window[0].alpha > 0;
+  size_at_last_call_ = set_.size();
+  start_from_line(set_, older, newer, window);
+  std::vector<State> states;
+  for (const Iterate& point : window) states.push_back({point.alpha, point.x, {}});
+  evaluate(states);
+  for (AndersonMixer& mixer : mixers_) mixer.forget();
+  // Without a penalty, every step is a true Newton step, so that its rate can tell if it will end.
+  const bool is_unpenalized = window.front().alpha == 0;
+  keeps_coupling_ = keeps_coupling_ || is_unpenalized;
+
+  const Cost step_cost = model_.product_cost(set_.columns()) + (kLossCost * real(model_.offset().size()));
+  for (bool must_refresh = !has_hessian_;;) {
+    Indices lanes;
+    for (Index lane = 0; lane < size_of(window); ++lane) {
+      const State& state = states[lane];
+      const double tolerance = rough ? kRoughTolerance * set_.problem().scale
+                                     : tolerance_at(set_, state.alpha, state.x, stopping_.tol);
+      if (state.violation > tolerance && window[lane].iterations < stopping_.max_iter) lanes.push_back(lane);
+    }
+    if (lanes.empty()) break;
+    if (must_refresh || wasted_ > steps_.refresh_cost(window.back())) refresh_hessian(states[lanes[lanes.size() / 2]].x);
+    Lanes before = Lanes::Zero();
+    for (const Index lane : lanes) before[lane] = states[lane].violation;
+    const double share = search_lines(states, lanes, propose(states, lanes, !is_unpenalized));
+
+    double contraction = 0.0;
+    for (const Index lane : lanes) {
+      ++window[lane].iterations;
+      contraction = std::max(contraction, states[lane].violation / before[lane]);
+    }
+    if (contraction > kSlowContraction) wasted_ += step_cost + steps_.last_cost();
+    must_refresh = share < kSlowContraction || (is_unpenalized && contraction > kSlowContraction);
+    if (steps_since_refresh_ == 1) {
+      damping_ = share < 1 ? std::max(damping_ * kDampingChange / share, kDampingAfterCut)
+                           : std::max(damping_ / kDampingChange, kLeastDamping);
+      damping_ = std::min(damping_, 1.0);
+      // A new Hessian that is slow at once, and near the solution, is missing its coupling.
+      constexpr double kNear = 1e-3;
+      if (contraction > 0.5 && before.maxCoeff() < kNear * set_.problem().scale) keeps_coupling_ = true;
+    }
+  }
+  if (is_unpenalized && window.front().iterations < stopping_.max_iter) check_optimum_exists(states);
+  for (Index lane = 0; lane < size_of(window); ++lane) window[lane].x = states[lane].x;
+  return !rough;
+}
+
+// Near a finite optimum a Newton step is tiny. Where the loss only levels off, the gradient is as
+// small, but each step still moves some linear predictor by about one.
+void NewtonSolver::check_optimum_exists(std::vector<State>& states) {
+  const char* const cause = model_.loss().cause_of_divergence();
+  if (cause == nullptr || states[0].violation == 0) return;
+  const State before = states[0];
+  damping_ = kLeastDamping;
+  refresh_hessian(before.x);
+  search_lines(states, {0}, propose(states, {0}, false));
+  constexpr double kLinearRate = 0.05;
+  constexpr double kLargeMove = 0.05;
+  if (states[0].violation < kLinearRate * before.violation || states[0].violation > before.violation * (1 - kLinearRate)) return;
+  const Weights& weights = model_.design().input().weights;
+  for (const LaneVector& moves : model_.times(set_.columns(), in_all_lanes(states[0].x - before.x))) {
+    for (Index i = 0; i < weights.rows(); ++i) {
+      if (weights[i] == 0 || std::abs(moves[i][0]) < kLargeMove) continue;
+      throw NoOptimum(std::string("no finite optimum exists: the unpenalized columns ") + cause +
+                      ". Use a positive alpha and positive penalty factors, or bounds");
+    }
+  }
+}
+
+}  // namespace riata

@@ -1,0 +1,170 @@
+"""Data frames of any library as matrices, with an indicator for each level of a category."""
+
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from numpy.typing import NDArray
+
+from riata._arrays import as_matrix
+from riata._schema import Level, Schema, level_of, sorted_levels, warn_unseen
+from riata._types import Floats, Matrix
+
+# Past this many features per column, sparse products are the faster ones.
+_MOST_DENSE_FEATURES_PER_COLUMN = 6
+_LEAST_SPARSE_FEATURES = 100
+
+_NUMBER = re.compile(r"[-+(]?[$€£]?\s?[-+]?[.,]?\d[\d.,'\s]*(e[-+]?\d+)?\s?[%€)]?", re.IGNORECASE)
+_DATE = re.compile(r"(\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})([ T]\d\d?:.*)?")
+_BLANKS = {"", "-", ".", "?", "na", "n/a", "nan", "null", "none", "#n/a"}
+# A few words among many numbers are notes or typing errors, not the levels of a category.
+_LEAST_TELLING_SHARE = 0.8
+
+
+def _check_text(name: str, levels: Sequence[Level]) -> None:
+    texts = [level.strip() for level in levels if level and level.strip().lower() not in _BLANKS]
+    for pattern, kind in ((_DATE, "dates"), (_NUMBER, "numbers")):
+        matches = [text for text in texts if pattern.fullmatch(text)]
+        if matches and len(matches) >= _LEAST_TELLING_SHARE * len(texts):
+            raise ValueError(
+                f"Column {name!r} holds {kind} as text, such as {matches[0]!r}. Convert it to "
+                "numbers, or to a categorical type to give each value its own indicator."
+            )
+
+
+class _Frame:
+    """A frame whose columns are addressed by the text of their names."""
+
+    def __init__(self, native: Any) -> None:
+        self.frame = nw.from_native(native, eager_only=True)
+        self.keys = {str(key): key for key in self.frame.columns}
+        if len(self.keys) < len(self.frame.columns):
+            raise ValueError("X has columns whose names are the same as text")
+        self.dtypes = {str(key): dtype for key, dtype in self.frame.schema.items()}
+        self._values: dict[str, list[Any]] = {}
+
+    def values(self, name: str) -> list[Any]:
+        if name not in self._values:
+            self._values[name] = self.frame.get_column(self.keys[name]).to_list()
+        return self._values[name]
+
+    def distinct(self, name: str) -> dict[Any, Level]:
+        try:
+            return {value: level_of(value) for value in set(self.values(name))}
+        except TypeError as error:
+            raise ValueError(f"Column {name!r} holds values that are not usable: {error}") from error
+
+    def has_numeric_type(self, name: str) -> bool:
+        return self.dtypes[name].is_numeric() or self.dtypes[name] == nw.Boolean
+
+    def find_levels(self, name: str) -> tuple[Level, ...] | None:
+        """None for a numeric column."""
+        dtype = self.dtypes[name]
+        if self.has_numeric_type(name):
+            return None
+        if dtype not in (nw.String, nw.Categorical, nw.Enum, nw.Object, nw.Unknown):
+            raise ValueError(f"Column {name!r} has the type {dtype}: convert it to numbers or drop it")
+        distinct = self.distinct(name)
+        levels = sorted_levels(set(distinct.values()))
+        if dtype in (nw.Categorical, nw.Enum):
+            return levels
+        present = [value for value, level in distinct.items() if level is not None]
+        for value in present:
+            if not isinstance(value, (str, Real, Decimal, np.bool_)):
+                raise ValueError(
+                    f"Column {name!r} holds a {type(value).__name__}: convert it to numbers or drop it"
+                )
+        if present and not any(isinstance(value, str) for value in present):
+            return None
+        _check_text(name, levels)
+        return levels
+
+    def numbers(self, name: str) -> Floats:
+        if self.has_numeric_type(name):
+            column = self.frame.get_column(self.keys[name])
+            values = column.to_numpy()
+            if values.dtype.kind == "O":
+                values = column.cast(nw.Float64).to_numpy()
+        elif self.find_levels(name) in (None, (), (None,)):
+            values = [np.nan if level_of(value) is None else value for value in self.values(name)]
+        else:
+            raise ValueError(f"Column {name!r} must hold numbers, as it did in training")
+        numbers = np.asarray(values, dtype=np.float64)
+        if not np.isfinite(numbers).all():
+            row = np.flatnonzero(~np.isfinite(numbers))[0]
+            raise ValueError(f"X contains NaN or infinity in column {name!r} (row {row})")
+        return numbers
+
+    def codes(self, name: str, levels: tuple[Level, ...]) -> NDArray[np.int32]:
+        """Each row's position among the levels, or -1."""
+        position = {level: code for code, level in enumerate(levels)}
+        distinct = self.distinct(name)
+        if unseen := sorted_levels(set(distinct.values()) - position.keys()):
+            warn_unseen(name, unseen)
+        code = {value: position.get(level, -1) for value, level in distinct.items()}
+        return np.fromiter(map(code.__getitem__, self.values(name)), np.int32, len(self.frame))
+
+    def encode(self, schema: Schema) -> Matrix:
+        names = schema.names or tuple(self.keys)
+        if missing := [name for name in names if name not in self.keys]:
+            raise ValueError(f"X lacks columns that the model was fitted on: {missing}")
+        if schema.levels is None and tuple(self.keys) == names and self._is_one_float_block():
+            matrix = self.frame.to_numpy()
+            # A sum finds NaN without a mask of the matrix's size.
+            if matrix.dtype.kind == "f" and np.isfinite(matrix.sum(dtype=np.float64)):
+                return as_matrix(matrix)
+        most_dense = max(_MOST_DENSE_FEATURES_PER_COLUMN * len(names), _LEAST_SPARSE_FEATURES)
+        encode = self._encode_sparse if schema.n_features > most_dense else self._encode_dense
+        return encode(names, schema)
+
+    def _is_one_float_block(self) -> bool:
+        """Whether the frame may be able to lend its memory as it is."""
+        return set(self.dtypes.values()) in ({nw.Float64()}, {nw.Float32()})
+
+    def _encode_dense(self, names: tuple[str, ...], schema: Schema) -> Matrix:
+        matrix = np.zeros((len(self.frame), schema.n_features), order="F")
+        for column, name in enumerate(names):
+            start, levels = schema.starts[column], schema.levels_of(column)
+            if levels is None:
+                matrix[:, start] = self.numbers(name)
+            else:
+                codes = self.codes(name, levels)
+                matrix[np.arange(len(codes)), start + np.maximum(codes, 0)] = codes >= 0
+        return matrix
+
+    def _encode_sparse(self, names: tuple[str, ...], schema: Schema) -> Matrix:
+        from scipy.sparse import csr_array
+
+        shape = (len(self.frame), len(names))
+        index_type = np.int32 if shape[0] * shape[1] < 2**31 else np.int64
+        values, indices = np.empty(shape), np.empty(shape, index_type)
+        for column, name in enumerate(names):
+            start, levels = schema.starts[column], schema.levels_of(column)
+            if levels is None:
+                values[:, column], indices[:, column] = self.numbers(name), start
+            else:
+                codes = self.codes(name, levels)
+                values[:, column], indices[:, column] = codes >= 0, start + np.maximum(codes, 0)
+        starts = np.arange(0, values.size + 1, shape[1], dtype=index_type)
+        return csr_array((values.ravel(), indices.ravel(), starts), (shape[0], schema.n_features))
+
+
+def learn_frame(native: Any) -> tuple[Matrix, Schema]:
+    frame = _Frame(native)
+    names = tuple(frame.keys)
+    if not names:
+        raise ValueError("X has no columns")
+    levels = tuple(frame.find_levels(name) for name in names)
+    schema = Schema(len(names), names, None if set(levels) == {None} else levels)
+    return frame.encode(schema), schema
+
+
+def encode_frame(native: Any, schema: Schema) -> Matrix:
+    frame = _Frame(native)
+    if schema.names is None:
+        schema = Schema(len(frame.keys))
+    return frame.encode(schema)

@@ -1,0 +1,230 @@
+"""The rescaled lasso, whose lambda reads as a share of R²."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from numbers import Integral
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import RegressorMixin
+
+from riata._arrays import as_values
+from riata._dask import as_source
+from riata._inputs import ModelOptions, make_model_options
+from riata._scalars import as_choice, as_count, as_share, as_size
+from riata._schema import PerColumn
+from riata._solve import PathOptions, solve_path
+from riata._threads import Run, thread_count
+from riata._types import Floats, MatrixLike
+from riata.estimators.base import Fitted, one_target, parameters, point_of, positional
+from riata.estimators.criterion import simplicity_of
+from riata.estimators.cross_validated import Folded, Plotted
+from riata.moments import Moments, Source, moments_of
+from riata.path import Path
+from riata.selection.criteria import CRITERIA
+from riata.selection.criterion_search import Scorer
+from riata.selection.cross_validation import CrossValidation
+from riata.selection.first_stage import reweighted, unique_least_squares
+from riata.selection.grid import warn_if_at_edge
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+# The ends of the grid of lambda for the squared norm are this far from 0 and from 1.
+_RIDGE_MARGIN = 1e-4
+_SMALLEST_SHARE = 1e-4
+# From a step of the grid down to about 1e-13 of lambda.
+_BISECTIONS = 42
+
+
+class _Rescaled:
+    """The problem on one set of rows. Inside, it is an ordinary standardized lasso or ridge."""
+
+    def __init__(self, owner: "RescaledLasso", source: Source, run: Run) -> None:
+        moments = self.moments = moments_of(source, run)
+        prior = make_model_options(source.schema, prior_mean=owner.prior_mean).prior_mean
+        self.prior = np.zeros(source.n_features) if prior is None else prior
+        given = source.schema.per_feature(owner.first_stage, "first_stage", 0.0)
+        if not np.isfinite(self.prior).all() or (given is not None and not np.isfinite(given).all()):
+            raise ValueError("prior_mean or first_stage contains NaN or infinity")
+        self.estimate = given if given is not None else unique_least_squares(source, True, run, "Pass an estimate as first_stage.")
+        self.spread = moments.x_spread
+        self.scale = np.where(self.spread > 0, self.spread, np.inf)
+        covariance = moments.x_covariance
+        self.correlation = covariance / self.scale / self.scale[:, None]
+        shared = moments.xy_covariance[:, 0]
+        self.pull = (shared - covariance @ self.prior) / self.scale
+        self.variance = float(moments.y_variance[0] - self.prior @ (2 * shared - covariance @ self.prior))
+        self.distance = (self.estimate - self.prior) * self.spread
+        if owner.norm not in (1, 2):
+            raise ValueError(f"norm must be 1 or 2, not {owner.norm!r}")
+        self.norm = owner.norm
+        model = reweighted(ModelOptions(prior_mean=prior, standardize=True), self._sizes(owner.scaling), self.norm, np.sign(self.spread))
+        self.options = PathOptions(model, run, l1_ratio=float(self.norm == 1))
+        self.unit = self.variance if self.variance > 0 else 1.0
+
+    def _sizes(self, scaling: str | float) -> Floats:
+        if isinstance(scaling, str):
+            scaling = float(as_choice(scaling, "scaling", ("adaptive", "lasso")) == "adaptive")
+        threshold = as_share(scaling, "scaling")
+        is_near = (np.abs(self.correlation) >= threshold) & (self.spread > 0) & (threshold < 1)
+        np.fill_diagonal(is_near, True)
+        sizes: Floats = is_near @ np.abs(self.distance) / is_near.sum(axis=1)
+        return sizes
+
+    def grid(self, count: int) -> Floats:
+        if self.norm == 2:
+            odds = np.geomspace(1 / _RIDGE_MARGIN, _RIDGE_MARGIN**2, count)
+            return odds / (1 + odds)
+        largest = solve_path(self.moments, replace(self.options, alpha_count=1)).alphas[0] / self.unit
+        return np.append(np.geomspace(largest, largest * _SMALLEST_SHARE, count - 1), 0.0)
+
+    def path(self, lambdas: Floats) -> Path:
+        if self.norm == 2 and lambdas.max() > 1:
+            raise ValueError("With norm=2, alpha must be between 0 and 1")
+        # At lambda = 1 the loss has no weight. This alpha leaves less than rounding of any fit.
+        alphas = self.unit * (lambdas if self.norm == 1 else lambdas / np.maximum(1 - lambdas, 1e-30))
+        return solve_path(self.moments, replace(self.options, alphas=alphas))._with(alpha=lambdas[:, None])
+
+    def entry_points(self, path: Path) -> Floats:
+        """The largest lambda at which each coefficient is off the prior mean, or 0 if none is."""
+        moved = path.coef != self.prior
+        if self.norm == 2:
+            return moved.any(axis=0).astype(np.float64)
+        grid = np.append(self.grid(2)[0] * 2, path.alphas[path.alphas > 0])
+        grid = np.append(np.sort(grid)[::-1], grid.min() * np.geomspace(0.5, 1e-10, 20))
+        moved = self.path(grid).coef != self.prior
+        first = np.argmax(moved, axis=0)
+        outside, inside = grid[first - 1], grid[first]
+        # Bisection of all the columns at once, each round being one path.
+        open_columns = np.flatnonzero(moved.any(axis=0))
+        for _ in range(_BISECTIONS if len(open_columns) else 0):
+            middle = (outside + inside)[open_columns] / 2
+            is_in = self.path(middle).coef[np.arange(len(middle)), open_columns] != self.prior[open_columns]
+            inside[open_columns[is_in]], outside[open_columns[~is_in]] = middle[is_in], middle[~is_in]
+        return np.where(moved.any(axis=0), (outside + inside) / 2, 0.0)
+
+
+@parameters(kw_only=True)
+class RescaledLasso(RegressorMixin, Folded, Plotted):
+    """A lasso whose penalty is in the units of R², so that lambda trades accuracy for simplicity.
+
+    With z-scored columns, hypothesized coefficients m and a first-stage estimate b, it minimizes::
+
+        RSS(coef) / RSS(m) + 2 * alpha * sum(abs(coef - m) / q)
+
+    Results are in the original units.
+
+    Parameters
+    ----------
+    alpha : float, "cv", "bic", "aic", "aicc" or "ebic"
+        Lambda, or how to choose it. A criterion counts relative simplicity as its df.
+    scaling : "adaptive", "lasso" or float
+        q is abs(b - m); or its mean; or its mean over the columns whose correlation with this one is
+        at least the given threshold in size.
+    norm : 1 or 2
+        2 minimizes `(1 - alpha) * RSS(coef) / RSS(m) + alpha * sum(((coef - m) / q)**2)`.
+    prior_mean : array of shape (p,) or dict, optional
+    first_stage : array of shape (p,) or dict, optional
+        In place of least squares, which must otherwise be unique.
+    alphas : int or array
+        The lambdas of `path_`, from which one is chosen.
+    cv, scoring, progress
+        As in `LassoCV`, for `alpha="cv"`.
+
+    Attributes
+    ----------
+    alpha_ : float
+    r2_contributions_ : ndarray of shape (p,)
+        The diagonal of `r2_matrix_`. It sums to the R² of least squares over the hypothesis.
+    r2_matrix_ : ndarray of shape (p, p)
+    entry_alphas_ : ndarray of shape (p,)
+        The lambda at which each coefficient first leaves its hypothesized value.
+    effective_df_ : float
+        Relative simplicity: `sum(abs(coef - m)) / mean(abs(b - m))`, on z-scored columns.
+    path_ : Path
+
+    Examples
+    --------
+    >>> import riata
+    >>> fit = riata.RescaledLasso(0.25).fit([[0], [1], [2], [3]], [0, 2, 4, 6])
+    >>> fit.coef_.round(6), fit.r2_contributions_.round(6)
+    (array([1.5]), array([1.]))
+    """
+
+    alpha: float | str = positional(0.01)
+    scaling: str | float = "adaptive"
+    norm: int = 1
+    prior_mean: PerColumn = None
+    first_stage: PerColumn = None
+    alphas: int | ArrayLike = 100
+
+    def fit(
+        self, X: MatrixLike, y: ArrayLike, sample_weight: ArrayLike | None = None,
+        offset: ArrayLike | None = None, groups: ArrayLike | None = None,
+    ) -> "Self":
+        """Fit to an array, a sparse matrix, a frame or a Dask collection."""
+        if self.alpha == "cv":
+            return self._store(self._cross_validate(X, y, sample_weight, offset, groups))
+        return self._store(self._without_folds(as_source(X, y, sample_weight, offset)))
+
+    def fit_moments(self, moments: Moments | Sequence[Moments]) -> "Self":
+        """Fit to `Moments`, or with `alpha="cv"` to a list with one for each fold."""
+        if self.alpha == "cv" or not isinstance(moments, Moments):
+            return self._store(self._on_moments(moments))  # type: ignore[arg-type]
+        return self._store(self._without_folds(moments))
+
+    @property
+    def entry_alphas_(self) -> Floats:
+        """Found on first use, because that takes some tens of paths."""
+        self._model  # noqa: B018 - raises if it is not fitted
+        state = vars(self)
+        if "entries_" not in state:
+            state["entries_"] = state["problem_"].entry_points(state["path_"])
+        entries: Floats = state["entries_"]
+        return entries
+
+    def _prepare(self, source: Source) -> tuple[_Rescaled, Path]:
+        problem = _Rescaled(self, one_target(source, type(self).__name__), Run(thread_count(self.n_jobs, source.work)))
+        if isinstance(self.alphas, Integral):
+            return problem, problem.path(problem.grid(as_count(self.alphas, "alphas, as a count,", least=2)))
+        return problem, problem.path(np.sort(as_values(self.alphas, "alphas"))[::-1].copy())
+
+    def _without_folds(self, source: Source) -> Fitted:
+        problem, path = self._prepare(source)
+        if not isinstance(self.alpha, str):
+            return self._attributes(problem, path, as_size(self.alpha, "alpha"))
+        score = Scorer(problem.moments, problem.options, as_choice(self.alpha, "alpha", ("cv", *CRITERIA)), None)
+        found = score(path, simplicity_of(problem.estimate, problem.prior, problem.spread)(path))
+        return {**self._chosen(problem, path, found.best), "criterion_": found.values}
+
+    def _validate(self, cv: CrossValidation) -> Fitted:
+        as_choice(self.alpha, "alpha, for a list of folds,", ("cv",))
+        problem, path = self._prepare(cv.whole)
+        errors = cv.evaluate(lambda _, source, run: [_Rescaled(self, source, run).path(path.alphas)])
+        mean, standard_error = cv.mean_and_standard_error(errors.error[:, 0, :, 0])
+        return {**self._chosen(problem, path, int(np.argmin(mean))), "cv_mean_": mean, "cv_se_": standard_error}
+
+    def _chosen(self, problem: _Rescaled, path: Path, best: int) -> Fitted:
+        if not isinstance(self.alphas, Integral):
+            warn_if_at_edge(path.alphas, best, is_null=path.df[best] == 0)
+        return self._attributes(problem, path, float(path.alphas[best]))
+
+    def _attributes(self, problem: _Rescaled, path: Path, alpha: float) -> Fitted:
+        point = problem.path(np.array([alpha]))
+        matrix = np.outer(problem.pull, problem.distance) / problem.unit
+        return {
+            **point_of(point, 0),
+            "alpha_": alpha,
+            "alphas_": path.alphas,
+            "path_": path,
+            "first_stage_": problem.estimate,
+            "r2_matrix_": matrix,
+            "r2_contributions_": matrix.diagonal().copy(),
+            "effective_df_": float(simplicity_of(problem.estimate, problem.prior, problem.spread)(point)[0]),
+            "problem_": problem,
+        }
+
+    def _table(self) -> dict[str, Floats]:
+        return {**super()._table(), "share of R²": np.append(0, vars(self)["r2_contributions_"])}

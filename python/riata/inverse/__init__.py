@@ -1,0 +1,1 @@
+"""Tikhonov regularization of linear inverse problems."""

@@ -1,0 +1,200 @@
+"""The sums that a Gaussian fit needs, for data that comes in pieces."""
+
+from collections.abc import Iterable
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from riata import _core
+from riata._inputs import Data, make_data
+from riata._schema import Schema
+from riata._threads import Run, thread_count
+from riata._types import Floats, MatrixLike
+
+_EMPTY = _core.merge_moments([])
+
+
+class Moments:
+    """Weighted means and covariances of X and y, from which Gaussian models are fitted exactly.
+
+    Their size is p², whatever the number of rows. They merge with `+` in any order, and pickle.
+    Frames are matched by column name, and a level may first appear in any chunk.
+
+    Examples
+    --------
+    >>> import riata
+    >>> first = riata.Moments().update([[0], [1]], [0, 2])
+    >>> second = riata.Moments().update([[2], [3]], [4, 6])
+    >>> riata.Lasso(0.5).fit_moments(first + second).coef_.round(6)
+    array([1.6])
+    """
+
+    def __init__(self) -> None:
+        self.native = _EMPTY
+        self.schema = Schema(0)
+        self.y_is_vector = True
+
+    @classmethod
+    def _wrap(cls, native: "_core.Moments", schema: Schema, y_is_vector: bool) -> "Moments":
+        moments = cls()
+        moments.native, moments.schema, moments.y_is_vector = native, schema, y_is_vector
+        return moments
+
+    def update(
+        self,
+        X: MatrixLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        offset: ArrayLike | None = None,
+        *,
+        n_jobs: int | None = None,
+    ) -> "Moments":
+        """Add rows, and return this object. After an error it is as it was."""
+        if (X.shape[0] if hasattr(X, "shape") else len(X)) == 0 and np.size(y) == 0:
+            return self
+        data = make_data(X, y, sample_weight, offset)
+        vars(self).update(vars(self + moments_of(data, Run(thread_count(n_jobs, data.work)))))
+        return self
+
+    def __add__(self, other: "Moments") -> "Moments":
+        return merge([self, other]) if isinstance(other, Moments) else NotImplemented
+
+    def __radd__(self, other: int) -> "Moments":
+        """Lets the built-in `sum` start from zero."""
+        return merge([self]) if other == 0 else NotImplemented
+
+    def __repr__(self) -> str:
+        return f"<Moments of {self.n_rows:,} rows and {self.n_features:,} features>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The extension's name depends on the processor, so it stays out of the pickle.
+        native = self.native
+        counts = (native.columns, native.targets, native.rows, native.weight)
+        arrays = (native.mean, native.mean_tail, native.covariance, native.y_variance)
+        return _restore, ((*counts, *arrays), self.schema, self.y_is_vector)
+
+    @property
+    def n_rows(self) -> int:
+        """How many rows had a positive weight."""
+        return int(self.native.rows)
+
+    @property
+    def total_weight(self) -> float:
+        return self.native.weight
+
+    @property
+    def n_features(self) -> int:
+        return self.native.columns
+
+    @property
+    def n_targets(self) -> int:
+        return self.native.targets
+
+    @property
+    def work(self) -> float:
+        return float(self.n_features) ** 3
+
+    @property
+    def x_mean(self) -> Floats:
+        return self.native.mean[: self.n_features]
+
+    @property
+    def y_mean(self) -> Floats:
+        return self.native.mean[self.n_features :]
+
+    @property
+    def y_variance(self) -> Floats:
+        return self.native.y_variance
+
+    @property
+    def _lower(self) -> Floats:
+        """The covariances of [X y] with X. Entries above the diagonal are zero."""
+        return self.native.covariance.reshape(self.n_features, -1).T
+
+    @property
+    def x_spread(self) -> Floats:
+        """Standard deviations, with the divisor sum(w). A constant column has exactly zero."""
+        spread = np.sqrt(self._lower.diagonal())
+        return np.where(spread > 2 * np.finfo(float).eps * np.abs(self.x_mean), spread, 0.0)
+
+    @property
+    def x_covariance(self) -> Floats:
+        """Of shape (p, p), with the divisor sum(w)."""
+        return self._covariance_of(slice(self.n_features))
+
+    @property
+    def xy_covariance(self) -> Floats:
+        """Of shape (p, targets)."""
+        return self._lower[self.n_features :].T
+
+    def _covariance_of(self, features: NDArray[np.intp] | slice) -> Floats:
+        half = self._lower[features][:, features]
+        whole = half + half.T
+        np.fill_diagonal(whole, half.diagonal())
+        return whole
+
+    def select(self, features: NDArray[np.intp], schema: Schema | None = None) -> "Moments":
+        """The moments of these features. The index -1 stands for a column of zeros."""
+        order = np.concatenate([features, self.n_features + np.arange(self.n_targets)])
+        present = order >= 0
+        sources = np.maximum(features, 0)
+        lower = np.vstack([np.tril(self._covariance_of(sources)), self.xy_covariance[sources].T])
+        lower *= np.outer(present, features >= 0)
+        old = self.native
+        mean, tail = old.mean[order] * present, old.mean_tail[order] * present
+        counts = (len(features), old.targets, old.rows, old.weight)
+        native = _core.Moments(*counts, mean, tail, lower.T, old.y_variance)
+        return Moments._wrap(native, schema or Schema(len(features)), self.y_is_vector)
+
+    def aligned(self, schema: Schema) -> "Moments":
+        """The same rows under a schema that has these columns and perhaps more levels."""
+        if schema == self.schema or self.n_rows == 0:
+            return self
+        position = {key: feature for feature, key in enumerate(self.schema.features())}
+        return self.select(np.array([position.get(key, -1) for key in schema.features()]), schema)
+
+    def mean_squared_error(self, used: NDArray[np.intp], coef: Floats, intercept: Floats) -> Floats:
+        """Of k models on these rows. `coef` is (k, targets, used) and `intercept` (k, targets)."""
+        flat = coef.reshape(intercept.size, len(used))
+        spread = _core.fit_variances(self.native, used, flat).reshape(intercept.shape)
+        variance = spread - 2 * np.einsum("ktp,pt->kt", coef, self.xy_covariance[used]) + self.y_variance
+        bias = self.y_mean - intercept - np.einsum("ktp,p->kt", coef, self.x_mean[used])
+        errors: Floats = np.maximum(variance, 0) + bias**2
+        return errors
+
+
+# What a Gaussian model is fitted to.
+Source: TypeAlias = Data | Moments
+
+
+def _restore(state: tuple[Any, ...], schema: Schema, y_is_vector: bool) -> Moments:
+    return Moments._wrap(_core.Moments(*state), schema, y_is_vector)
+
+
+def moments_of(source: Source, run: Run) -> Moments:
+    if isinstance(source, Moments):
+        return source
+    return Moments._wrap(_core.moments_of(source, run), source.schema, source.y_is_vector)
+
+
+def moments_by_group(data: Data, groups: NDArray[np.int32], count: int, run: Run) -> list[Moments]:
+    parts = _core.moments_by_group(data, groups, count, run)
+    return [Moments._wrap(part, data.schema, data.y_is_vector) for part in parts]
+
+
+def merge(parts: Iterable[Moments]) -> Moments:
+    filled = [part for part in parts if part.n_rows > 0]
+    if not filled:
+        return Moments()
+    schema = filled[0].schema
+    for part in filled[1:]:
+        schema = schema if part.schema == schema else schema.union(part.schema)
+    if schema.n_features > _core.MOST_MOMENT_COLUMNS:
+        raise ValueError(
+            f"The moments of {schema.n_features} features need {8e-9 * schema.n_features**2:.1f} "
+            f"GB; the limit is {_core.MOST_MOMENT_COLUMNS} features"
+        )
+    natives = [part.aligned(schema).native for part in filled]
+    total = natives[0] if len(natives) == 1 else _core.merge_moments(natives)
+    return Moments._wrap(total, schema, filled[0].y_is_vector)
