@@ -3,8 +3,8 @@
 #include <map>
 
 #include "bindings.h"
-#include "riata/spectrum.h"
 #include "riata/moments.h"
+#include "riata/spectrum.h"
 #include "riata/subsets.h"
 #include "views.h"
 
@@ -38,7 +38,8 @@ py::dict to_arrays(const std::vector<Path>& paths) {
   py::array_t<double> values(start[rows.size()]);
   for (std::size_t row = 0; row < rows.size(); ++row) {
     const Solution& solution = *rows[row];
-    std::copy(solution.columns.begin(), solution.columns.end(), columns.mutable_data() + start[row]);
+    std::copy(solution.columns.begin(), solution.columns.end(),
+              columns.mutable_data() + start[row]);
     std::copy(solution.values.begin(), solution.values.end(), values.mutable_data() + start[row]);
   }
   using py::literals::operator""_a;
@@ -71,10 +72,15 @@ std::optional<MatrixView> gamma_of(const py::handle& options) {
 }
 
 FamilyOptions family_of(const py::handle& family) {
-  static const std::map<std::string, Family> kKinds = {
-      {"gaussian", Family::kGaussian}, {"binomial", Family::kBinomial}, {"multinomial", Family::kMultinomial},
-      {"poisson", Family::kPoisson}, {"gamma", Family::kGamma}, {"tweedie", Family::kTweedie},
-      {"huber", Family::kHuber}, {"squared_hinge", Family::kSquaredHinge}, {"cox", Family::kCox}};
+  static const std::map<std::string, Family> kKinds = {{"gaussian", Family::kGaussian},
+                                                       {"binomial", Family::kBinomial},
+                                                       {"multinomial", Family::kMultinomial},
+                                                       {"poisson", Family::kPoisson},
+                                                       {"gamma", Family::kGamma},
+                                                       {"tweedie", Family::kTweedie},
+                                                       {"huber", Family::kHuber},
+                                                       {"squared_hinge", Family::kSquaredHinge},
+                                                       {"cox", Family::kCox}};
   FamilyOptions options;
   options.kind = kKinds.at(family.attr("name").cast<std::string>());
   if (options.kind == Family::kGaussian) return options;
@@ -96,7 +102,8 @@ py::tuple bound_best_subsets(const py::handle& source, const py::handle& options
                              options.attr("time_limit").cast<std::optional<double>>(),
                              options.attr("fit_intercept").cast<bool>(),
                              execution_of(options.attr("run"))};
-  const Subsets found = on_source(source, [&](const auto& rows) { return best_subsets(rows, search); });
+  const Subsets found =
+      on_source(source, [&](const auto& rows) { return best_subsets(rows, search); });
   return py::make_tuple(found.columns, array_of(found.mean_squares), found.optimal);
 }
 
@@ -117,16 +124,15 @@ py::dict bound_fit_path(const py::handle& source, const py::handle& options) {
 
 py::tuple bound_fit_ridge(const py::handle& source, const py::handle& options) {
   const VectorView alphas = vector_view(options.attr("alphas"));
-  const RidgeOptions ridge{{alphas.data, alphas.data + alphas.size},
-                           gamma_of(options),
-                           model_of(options.attr("model")),
-                           stopping_of(options),
-                           options.attr("effective_df").cast<bool>(),
-                           options.attr("covariance").cast<bool>(),
-                           execution_of(options.attr("run"))};
+  const RidgeOptions ridge{
+      {alphas.data, alphas.data + alphas.size},  gamma_of(options),
+      model_of(options.attr("model")),           stopping_of(options),
+      options.attr("effective_df").cast<bool>(), options.attr("covariance").cast<bool>(),
+      execution_of(options.attr("run"))};
   std::vector<Path> paths;
   py::list extras;
-  for (RidgeFit& fit : on_source(source, [&](const auto& rows) { return fit_ridge(rows, ridge); })) {
+  for (RidgeFit& fit :
+       on_source(source, [&](const auto& rows) { return fit_ridge(rows, ridge); })) {
     paths.push_back({std::move(fit.solution)});
     extras.append(py::make_tuple(fit.effective_df, fit.noise_variance, fit.intercept_variance,
                                  array_of(fit.covariance)));
@@ -135,10 +141,11 @@ py::tuple bound_fit_ridge(const py::handle& source, const py::handle& options) {
 }
 
 py::dict bound_tikhonov(const py::handle& a, const py::handle& b, const py::handle& options) {
-  const TikhonovOptions views{options.attr("alpha").cast<double>(), gamma_of(options),
-                              vector_view(options.attr("x0")),      vector_view(options.attr("lower")),
-                              vector_view(options.attr("upper")),   stopping_of(options),
-                              execution_of(options.attr("run"))};
+  const TikhonovOptions views{
+      options.attr("alpha").cast<double>(), gamma_of(options),
+      vector_view(options.attr("x0")),      vector_view(options.attr("lower")),
+      vector_view(options.attr("upper")),   stopping_of(options),
+      execution_of(options.attr("run"))};
   const MatrixView matrix = matrix_view(a);
   const DenseView<double> targets = dense_view(b);
   std::vector<Path> paths;
@@ -154,7 +161,8 @@ py::array bound_leave_one_out(const py::handle& data, bool fit_intercept, const 
   const Data views = data_of(data);
   const RidgeSpectrum spectrum{dense_view(basis), dense_view(filters), dense_view(projections)};
   const Execution execution = execution_of(run);
-  return array_of(without_gil([&] { return leave_one_out_errors(views, fit_intercept, spectrum, execution); }));
+  return array_of(
+      without_gil([&] { return leave_one_out_errors(views, fit_intercept, spectrum, execution); }));
 }
 
 }  // namespace
@@ -162,12 +170,15 @@ py::array bound_leave_one_out(const py::handle& data, bool fit_intercept, const 
 void bind_fitting(py::module_& module) {
   module.def("fit_path", &bound_fit_path);
   module.def("best_subsets", &bound_best_subsets);
-  py::register_local_exception<NoOptimum>(module, "NoOptimum", PyExc_ValueError).attr("__module__") = "riata._core";
+  py::register_local_exception<NoOptimum>(module, "NoOptimum", PyExc_ValueError)
+      .attr("__module__") = "riata._core";
   const auto on_predictors = [](auto function) {
-    return [function](const py::handle& family, const py::handle& y, const py::handle& weights, const py::handle& linear) {
+    return [function](const py::handle& family, const py::handle& y, const py::handle& weights,
+                      const py::handle& linear) {
       const FamilyOptions options = family_of(family);
       const Data views{{}, dense_view(y), vector_view(weights), dense_view(linear)};
-      return array_of(without_gil([&] { return function(options, views.y, views.sample_weight, views.offset); }));
+      return array_of(without_gil(
+          [&] { return function(options, views.y, views.sample_weight, views.offset); }));
     };
   };
   module.def("deviances", on_predictors(&deviances));
@@ -175,7 +186,8 @@ void bind_fitting(py::module_& module) {
   module.def("fit_ridge", &bound_fit_ridge);
   module.def("tikhonov", &bound_tikhonov);
   module.def("leave_one_out_errors", &bound_leave_one_out);
-  module.def("check_model", [](const py::handle& model, Index columns) { check_model(model_of(model), columns); });
+  module.def("check_model",
+             [](const py::handle& model, Index columns) { check_model(model_of(model), columns); });
   module.def("check_data", [](const py::handle& data) { check_data(data_of(data)); });
   module.def("column_spreads", [](const py::handle& data, const py::handle& run) {
     const Data views = data_of(data);
@@ -184,7 +196,8 @@ void bind_fitting(py::module_& module) {
     return py::make_tuple(array_of(spreads.mean), array_of(spreads.variance));
   });
   const auto on_columns = [](auto function) {
-    return [function](const py::handle& data, bool centre, const py::handle& by_column, const py::handle& run) {
+    return [function](const py::handle& data, bool centre, const py::handle& by_column,
+                      const py::handle& run) {
       const Data views = data_of(data);
       const VectorView values = vector_view(by_column);
       const Execution execution = execution_of(run);

@@ -19,13 +19,15 @@ void bind_moments(py::module_& module) {
     };
   };
   py::class_<Moments>(module, "Moments", py::module_local())
-      .def(py::init([](Index columns, Index targets, double rows, double weight, const Doubles& mean,
-                       const Doubles& tail, const Doubles& covariance, const Doubles& y_variance) {
-        const auto copy = [](const Doubles& array) {
-          return std::vector<double>(array.data(), array.data() + array.size());
-        };
-        return Moments{columns, targets, rows, weight, copy(mean), copy(tail), copy(covariance), copy(y_variance)};
-      }))
+      .def(
+          py::init([](Index columns, Index targets, double rows, double weight, const Doubles& mean,
+                      const Doubles& tail, const Doubles& covariance, const Doubles& y_variance) {
+            const auto copy = [](const Doubles& array) {
+              return std::vector<double>(array.data(), array.data() + array.size());
+            };
+            return Moments{columns,          targets,         rows, weight, copy(mean), copy(tail),
+                           copy(covariance), copy(y_variance)};
+          }))
       .def_readonly("columns", &Moments::columns)
       .def_readonly("targets", &Moments::targets)
       .def_readonly("rows", &Moments::rows)
@@ -34,11 +36,13 @@ void bind_moments(py::module_& module) {
       .def_property_readonly("mean_tail", part(&Moments::mean_tail))
       .def_property_readonly("covariance", part(&Moments::covariance))
       .def_property_readonly("y_variance", part(&Moments::y_variance));
-  module.def("fit_variances", [](const Moments& moments, const py::array_t<Index, py::array::c_style>& used, const py::handle& coefficients) {
-    const std::vector<Index> columns(used.data(), used.data() + used.size());
-    const DenseView<double> view = dense_view(coefficients);
-    return array_of(without_gil([&] { return moments.fit_variances(columns, view); }));
-  });
+  module.def("fit_variances",
+             [](const Moments& moments, const py::array_t<Index, py::array::c_style>& used,
+                const py::handle& coefficients) {
+               const std::vector<Index> columns(used.data(), used.data() + used.size());
+               const DenseView<double> view = dense_view(coefficients);
+               return array_of(without_gil([&] { return moments.fit_variances(columns, view); }));
+             });
   module.attr("MOST_MOMENT_COLUMNS") = Moments::kMostColumns;
   module.def("moments_of", [](const py::handle& data, const py::handle& run) {
     const Data views = data_of(data);
@@ -54,7 +58,8 @@ void bind_moments(py::module_& module) {
     });
     return total;
   });
-  module.def("moments_by_group", [](const py::handle& data, const py::array_t<std::int32_t, py::array::c_style>& groups,
+  module.def("moments_by_group", [](const py::handle& data,
+                                    const py::array_t<std::int32_t, py::array::c_style>& groups,
                                     Index count, const py::handle& run) {
     const Data views = data_of(data);
     if (groups.size() != views.y.rows) throw py::value_error("groups needs an entry per row");

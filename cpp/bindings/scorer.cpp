@@ -15,16 +15,19 @@ using Doubles = py::array_t<double, py::array::c_style | py::array::forcecast>;
 using Counts = py::array_t<Index, py::array::c_style | py::array::forcecast>;
 using ColumnTuple = std::tuple<std::string, std::vector<std::string>, bool>;
 
-score::Parts parts_of(Index features, const std::vector<std::tuple<double, Counts, Doubles>>& outputs,
+score::Parts parts_of(Index features,
+                      const std::vector<std::tuple<double, Counts, Doubles>>& outputs,
                       const std::string& link, const std::vector<ColumnTuple>& columns,
                       std::vector<std::string> classes, std::string class_type) {
-  score::Parts parts{features, {}, score::link_named(link), {}, std::move(classes), std::move(class_type)};
+  score::Parts parts{
+      features, {}, score::link_named(link), {}, std::move(classes), std::move(class_type)};
   for (const auto& [intercept, used, values] : outputs) {
     parts.outputs.push_back({intercept,
                              {used.data(), used.data() + used.size()},
                              {values.data(), values.data() + values.size()}});
   }
-  for (const auto& [name, levels, has_missing] : columns) parts.columns.push_back({name, levels, has_missing});
+  for (const auto& [name, levels, has_missing] : columns)
+    parts.columns.push_back({name, levels, has_missing});
   return parts;
 }
 
@@ -44,8 +47,9 @@ class Scorer {
     const MatrixView x = matrix_view(matrix);
     const Index rows = rows_of(x);
     if (cols_of(x) != model_.features()) return py::none();
-    py::array_t<double> result =
-        model_.outputs() == 1 ? py::array_t<double>(rows) : py::array_t<double>({rows, model_.outputs()});
+    py::array_t<double> result = model_.outputs() == 1
+                                     ? py::array_t<double>(rows)
+                                     : py::array_t<double>({rows, model_.outputs()});
     double* const out = result.mutable_data();
     if (rows * model_.width() < kLeastWorkWithoutGil) {
       std::visit([&](const auto& view) { model_.linear(view, out); }, x);
@@ -82,8 +86,8 @@ class Scorer {
 
   static void check_length(Index length, Index expected) {
     if (length == expected) return;
-    throw py::value_error("the row has " + std::to_string(length) + " values, but the model takes " +
-                          std::to_string(expected));
+    throw py::value_error("the row has " + std::to_string(length) +
+                          " values, but the model takes " + std::to_string(expected));
   }
 
   bool linear_of_row(const py::handle& row, double* out) const {
@@ -97,7 +101,9 @@ class Scorer {
         model_.linear(static_cast<const float*>(array.data()), out, array.strides(0) / 4);
       }
     } else if (PyDict_Check(row.ptr())) {
-      if (names_.empty()) throw py::value_error("this model was fitted without column names: pass a list or an array");
+      if (names_.empty())
+        throw py::value_error(
+            "this model was fitted without column names: pass a list or an array");
       linear_of_record([&](Index column) { return value_named(row, names_[column]); }, out);
     } else if (PyList_Check(row.ptr()) || PyTuple_Check(row.ptr())) {
       linear_of_list(py::tuple(py::reinterpret_borrow<py::object>(row)), out);
@@ -108,7 +114,8 @@ class Scorer {
   }
 
   static py::object value_named(const py::handle& record, const py::str& name) {
-    if (PyObject* value = PyDict_GetItem(record.ptr(), name.ptr())) return py::reinterpret_borrow<py::object>(value);
+    if (PyObject* value = PyDict_GetItem(record.ptr(), name.ptr()))
+      return py::reinterpret_borrow<py::object>(value);
     // Names are compared as text, since a frame's may be numbers.
     for (const auto& [key, value] : py::reinterpret_borrow<py::dict>(record)) {
       if (py::str(key).equal(name)) return py::reinterpret_borrow<py::object>(value);
@@ -133,8 +140,10 @@ class Scorer {
     const double number = PyFloat_AsDouble(value.ptr());
     if (number != -1.0 || PyErr_Occurred() == nullptr) return number;
     PyErr_Clear();
-    const std::string name = names_.empty() ? std::to_string(column) : py::repr(names_[column]).cast<std::string>();
-    throw py::value_error("column " + name + " must hold a number, not " + py::repr(value).cast<std::string>());
+    const std::string name =
+        names_.empty() ? std::to_string(column) : py::repr(names_[column]).cast<std::string>();
+    throw py::value_error("column " + name + " must hold a number, not " +
+                          py::repr(value).cast<std::string>());
   }
 
   template <class ValueAt>
@@ -177,12 +186,14 @@ void bind_scorer(py::module_& module) {
       .def(py::init<const score::Parts&, py::object>())
       .def("linear", &Scorer::linear)
       .def("predict_one", &Scorer::predict_one);
-  module.def("apply_link", [](const std::string& name, py::array_t<double, py::array::c_style> values, Index outputs) {
+  module.def("apply_link", [](const std::string& name,
+                              py::array_t<double, py::array::c_style> values, Index outputs) {
     const score::Link link = score::link_named(name);
     double* const data = values.mutable_data();
     const Index size = values.size();
     without_gil([&] {
-      for (Index first = 0; first + outputs <= size; first += outputs) score::apply_link(link, data + first, outputs);
+      for (Index first = 0; first + outputs <= size; first += outputs)
+        score::apply_link(link, data + first, outputs);
     });
     return values;
   });

@@ -19,7 +19,8 @@ py::array borrow(const py::handle& object, py::ssize_t dimensions) {
 template <class Scalar>
 std::pair<const Scalar*, Index> contiguous(const py::handle& object) {
   const py::array array = borrow<Scalar>(object, 1);
-  if ((array.flags() & py::array::c_style) == 0) throw py::type_error("expected a contiguous array");
+  if ((array.flags() & py::array::c_style) == 0)
+    throw py::type_error("expected a contiguous array");
   return {static_cast<const Scalar*>(array.data()), array.size()};
 }
 
@@ -82,12 +83,9 @@ Data data_of(const py::handle& data) {
 }
 
 ModelOptions model_of(const py::handle& options) {
-  return {vector_view(options.attr("penalty_factor")),
-          vector_view(options.attr("prior_mean")),
-          vector_view(options.attr("lower")),
-          vector_view(options.attr("upper")),
-          options.attr("fit_intercept").cast<bool>(),
-          options.attr("standardize").cast<bool>()};
+  return {vector_view(options.attr("penalty_factor")), vector_view(options.attr("prior_mean")),
+          vector_view(options.attr("lower")),          vector_view(options.attr("upper")),
+          options.attr("fit_intercept").cast<bool>(),  options.attr("standardize").cast<bool>()};
 }
 
 Stopping stopping_of(const py::handle& options) {

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-
 import riata
 
 cars = pd.read_csv(Path(__file__).with_name("mtcars.csv"), index_col="model")

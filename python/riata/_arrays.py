@@ -119,8 +119,11 @@ def as_vector(values: ArrayLike | None, name: str, length: int, unit: str) -> Fl
 def check_finite(matrix: Matrix, name: str) -> None:
     """For a matrix that the extension will not read."""
     with np.errstate(all="ignore"):
-        is_bad = ~np.isfinite(matrix.T @ np.zeros(matrix.shape[0], matrix.dtype) if is_sparse(matrix)
-                              else matrix.sum(axis=0, dtype=np.float64))
+        is_bad = ~np.isfinite(
+            matrix.T @ np.zeros(matrix.shape[0], matrix.dtype)
+            if is_sparse(matrix)
+            else matrix.sum(axis=0, dtype=np.float64)
+        )
     if is_bad.any():
         raise ValueError(f"{name} contains NaN or infinity in column {np.argmax(is_bad)}")
 

@@ -43,11 +43,15 @@ def _blocks(values: Any, X: Any, name: str) -> list[Any]:
     blocks = _by_rows(values).to_delayed(optimize_graph=False)
     blocks = list(blocks.flat if isinstance(blocks, np.ndarray) else blocks)
     if len(blocks) != count:
-        raise ValueError(f"{name} has {len(blocks)} blocks of rows, but X has {count}: partition them alike")
+        raise ValueError(
+            f"{name} has {len(blocks)} blocks of rows, but X has {count}: partition them alike"
+        )
     return blocks
 
 
-def _block_moments(X: Any, y: Any, sample_weight: Any, offset: Any, folds: int, seed: int) -> list[Moments]:
+def _block_moments(
+    X: Any, y: Any, sample_weight: Any, offset: Any, folds: int, seed: int
+) -> list[Moments]:
     if X.shape[0] == 0 or (sample_weight is not None and not np.any(sample_weight)):
         return [Moments() for _ in range(folds)]
     data = make_data(X, y, sample_weight, offset)
@@ -74,26 +78,36 @@ def fold_moments(X: Any, y: Any, sample_weight: Any, offset: Any, folds: int) ->
     blocks = zip(*(_blocks(values, X, name) for name, values in named.items()), strict=True)
     level = [delayed(_block_moments)(*block, folds, seed) for seed, block in enumerate(blocks)]
     while len(level) > 1:
-        level = [delayed(_merge_by_fold)(*level[i : i + _FAN_IN]) for i in range(0, len(level), _FAN_IN)]
+        level = [
+            delayed(_merge_by_fold)(*level[i : i + _FAN_IN]) for i in range(0, len(level), _FAN_IN)
+        ]
     moments: list[Moments] = level[0].compute()
     return moments
 
 
 def as_source(
-    X: MatrixLike, y: ArrayLike | None, sample_weight: ArrayLike | None = None,
-    offset: ArrayLike | None = None, *, from_moments: bool = True,
+    X: MatrixLike,
+    y: ArrayLike | None,
+    sample_weight: ArrayLike | None = None,
+    offset: ArrayLike | None = None,
+    *,
+    from_moments: bool = True,
 ) -> Source:
     """Rows in memory as they are, and a Dask collection as its moments."""
     if isinstance(X, Moments):
         if not from_moments or any(values is not None for values in (y, sample_weight, offset)):
-            raise ValueError("Moments suit only the gaussian family, and hold y, weights and offset already")
+            raise ValueError(
+                "Moments suit only the gaussian family, and hold y, weights and offset already"
+            )
         return X
     if from_moments and is_lazy(X):
         return fold_moments(X, y, sample_weight, offset, 1)[0]
     return make_data(X, y, sample_weight, offset)
 
 
-def map_rows(function: Callable[..., NDArray[Any]], X: Any, offset: Any, empty: NDArray[Any]) -> Any:
+def map_rows(
+    function: Callable[..., NDArray[Any]], X: Any, offset: Any, empty: NDArray[Any]
+) -> Any:
     """A lazy array of function(block, offset). `empty` is its result for no rows."""
     import dask.array as da
     from dask.delayed import delayed
@@ -101,7 +115,11 @@ def map_rows(function: Callable[..., NDArray[Any]], X: Any, offset: Any, empty: 
     blocks = _blocks(X, X, "X")
     lengths = _row_chunks(X) or [np.nan] * len(blocks)
     task = delayed(function)
-    return da.concatenate([  # type: ignore[no-untyped-call]
-        da.from_delayed(task(block, shift, n_jobs=1), (length, *empty.shape[1:]), empty.dtype)  # type: ignore[no-untyped-call]
-        for block, shift, length in zip(blocks, _blocks(offset, X, "offset"), lengths, strict=True)
-    ])
+    return da.concatenate(
+        [  # type: ignore[no-untyped-call]
+            da.from_delayed(task(block, shift, n_jobs=1), (length, *empty.shape[1:]), empty.dtype)  # type: ignore[no-untyped-call]
+            for block, shift, length in zip(
+                blocks, _blocks(offset, X, "offset"), lengths, strict=True
+            )
+        ]
+    )

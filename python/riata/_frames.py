@@ -56,7 +56,9 @@ class _Frame:
         try:
             return {value: level_of(value) for value in set(self.values(name))}
         except TypeError as error:
-            raise ValueError(f"Column {name!r} holds values that are not usable: {error}") from error
+            raise ValueError(
+                f"Column {name!r} holds values that are not usable: {error}"
+            ) from error
 
     def has_numeric_type(self, name: str) -> bool:
         return self.dtypes[name].is_numeric() or self.dtypes[name] == nw.Boolean
@@ -67,7 +69,9 @@ class _Frame:
         if self.has_numeric_type(name):
             return None
         if dtype not in (nw.String, nw.Categorical, nw.Enum, nw.Object, nw.Unknown):
-            raise ValueError(f"Column {name!r} has the type {dtype}: convert it to numbers or drop it")
+            raise ValueError(
+                f"Column {name!r} has the type {dtype}: convert it to numbers or drop it"
+            )
         distinct = self.distinct(name)
         levels = sorted_levels(set(distinct.values()))
         if dtype in (nw.Categorical, nw.Enum):

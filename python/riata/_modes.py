@@ -60,7 +60,9 @@ class Modes:
         return self.fit[turns] / self.penalty[turns]
 
 
-def modes_of_products(gram: Floats, penalty: Floats, cross: Floats, null_loss: Floats, anchor: float) -> Modes:
+def modes_of_products(
+    gram: Floats, penalty: Floats, cross: Floats, null_loss: Floats, anchor: float
+) -> Modes:
     """From X'X, the penalty's matrix and X'y, by way of gram + anchor * penalty."""
     total = gram + anchor * penalty
     kept = np.flatnonzero(total.diagonal() > 0)
@@ -75,8 +77,12 @@ def modes_of_products(gram: Floats, penalty: Floats, cross: Floats, null_loss: F
     fit = np.zeros(rank)
     if rank > 0:
         reduced = scipy.linalg.lapack.dsygst(gram[kept][:, kept].T, lower, lower=1)[0]
-        fit, vectors = scipy.linalg.eigh(reduced, driver="evd", overwrite_a=True, check_finite=False)
-        basis[kept] = scipy.linalg.solve_triangular(lower, vectors, trans="T", lower=True, check_finite=False)
+        fit, vectors = scipy.linalg.eigh(
+            reduced, driver="evd", overwrite_a=True, check_finite=False
+        )
+        basis[kept] = scipy.linalg.solve_triangular(
+            lower, vectors, trans="T", lower=True, check_finite=False
+        )
     rounding = RESOLUTION / 100
     fit = np.where(fit < rounding, 0, np.where(fit > 1 - rounding, 1, fit))
     projections = (basis.T @ cross) * (fit > 0)[:, None]
@@ -86,7 +92,9 @@ def modes_of_products(gram: Floats, penalty: Floats, cross: Floats, null_loss: F
 def modes_of_rows(a: Floats, gamma: Floats, b: Floats) -> Modes:
     """From the matrices themselves, by QR and SVD: slower, but with twice the digits."""
     anchor = float(np.sum(a**2) / np.sum(gamma**2)) if a.any() and gamma.any() else 1.0
-    q, upper, order = scipy.linalg.qr(np.vstack([a, np.sqrt(anchor) * gamma]), mode="economic", pivoting=True)
+    q, upper, order = scipy.linalg.qr(
+        np.vstack([a, np.sqrt(anchor) * gamma]), mode="economic", pivoting=True
+    )
     rank = np.count_nonzero(np.abs(upper.diagonal()) > RESOLUTION * abs(upper[0, 0]))
     left, cosines, right = scipy.linalg.svd(q[: len(a), :rank], full_matrices=False)
     basis = np.zeros((a.shape[1], len(cosines)))
@@ -95,4 +103,12 @@ def modes_of_rows(a: Floats, gamma: Floats, b: Floats) -> Modes:
     cosines = np.where(cosines > RESOLUTION / 10, cosines, 0)
     along = left.T @ b
     outside = np.sum((b - left @ along) ** 2, axis=0)
-    return Modes(basis, cosines**2, sines**2 / anchor, cosines[:, None] * along, np.sum(b**2, axis=0), along**2, outside)
+    return Modes(
+        basis,
+        cosines**2,
+        sines**2 / anchor,
+        cosines[:, None] * along,
+        np.sum(b**2, axis=0),
+        along**2,
+        outside,
+    )

@@ -55,7 +55,9 @@ def _linear(graph: _Graph, model: Model, weights: Floats) -> str:
         if not name:
             raise ValueError("ONNX cannot take an input whose name is empty: rename that column")
         if levels is None:
-            column = graph.node("Unsqueeze", graph.input(name, TensorProto.DOUBLE), graph.constant(np.array([1])))
+            column = graph.node(
+                "Unsqueeze", graph.input(name, TensorProto.DOUBLE), graph.constant(np.array([1]))
+            )
             terms.append(graph.node("Mul", column, graph.constant(weights[start])))
         else:
             if None in levels and "" in levels:
@@ -64,8 +66,11 @@ def _linear(graph: _Graph, model: Model, weights: Floats) -> str:
                     "the empty string for either"
                 )
             codes = graph.node(
-                "LabelEncoder", graph.input(name, TensorProto.STRING), domain="ai.onnx.ml",
-                keys_strings=[level or "" for level in levels], values_int64s=list(range(len(levels))),
+                "LabelEncoder",
+                graph.input(name, TensorProto.STRING),
+                domain="ai.onnx.ml",
+                keys_strings=[level or "" for level in levels],
+                values_int64s=list(range(len(levels))),
                 default_int64=len(levels),
             )
             # The last row is for levels that were not seen in training.
@@ -97,7 +102,12 @@ def to_onnx(model: Model) -> ModelProto:
         chosen = graph.node("ArgMax", linear, axis=1, keepdims=0)
         graph.output("prediction", graph.node("Gather", labels, chosen), element)
         if model.link != "identity":
-            graph.output("probabilities", graph.node("Softmax", linear, axis=1), TensorProto.DOUBLE, len(classes))
+            graph.output(
+                "probabilities",
+                graph.node("Softmax", linear, axis=1),
+                TensorProto.DOUBLE,
+                len(classes),
+            )
     return helper.make_model(
         helper.make_graph(graph.nodes, "riata", graph.inputs, graph.outputs, graph.constants),
         opset_imports=[helper.make_opsetid(*opset) for opset in _OPSETS.items()],

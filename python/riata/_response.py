@@ -32,7 +32,9 @@ def _weighted_median(values: Floats, weights: Floats) -> float:
 
 def _robust_spread(values: Floats, weights: Floats) -> float:
     deviations = np.abs(values - _weighted_median(values, weights))
-    return (_weighted_median(deviations, weights) or float(np.average(deviations, weights=weights))) / _NORMAL_MEDIAN
+    return (
+        _weighted_median(deviations, weights) or float(np.average(deviations, weights=weights))
+    ) / _NORMAL_MEDIAN
 
 
 def huber_scale(data: Data, n_jobs: int | None) -> float:
@@ -48,17 +50,31 @@ def huber_scale(data: Data, n_jobs: int | None) -> float:
     level = np.sqrt(2 * np.log(2 * data.n_features) / max(data.total_weight, data.n_rows))
     options = PathOptions(ModelOptions(standardize=True), Run(thread_count(n_jobs, data.work)))
     for _ in range(_MOST_PILOT_FITS):
-        pilot = solve_path(data, replace(options, alphas=np.array([level * scale]), family=Family("huber", scale=scale)))
+        pilot = solve_path(
+            data,
+            replace(options, alphas=np.array([level * scale]), family=Family("huber", scale=scale)),
+        )
         options = replace(options, warm_start=pilot.coef.T)
-        before, scale = scale, max(_robust_spread(y - pilot.model(0).predict(data.x, n_jobs=n_jobs), data.weights), least)
+        before, scale = (
+            scale,
+            max(
+                _robust_spread(y - pilot.model(0).predict(data.x, n_jobs=n_jobs), data.weights),
+                least,
+            ),
+        )
         if scale > (1 - _SETTLED_SCALE) * before:
             break
     return scale
 
 
 def read_problem(
-    name: str, X: MatrixLike, y: ArrayLike | None, sample_weight: ArrayLike | None, offset: ArrayLike | None,
-    n_jobs: int | None, **settings: Any,
+    name: str,
+    X: MatrixLike,
+    y: ArrayLike | None,
+    sample_weight: ArrayLike | None,
+    offset: ArrayLike | None,
+    n_jobs: int | None,
+    **settings: Any,
 ) -> tuple[Source, Family]:
     family, numbers = read_response(name, y, sample_weight, **settings)
     source = as_source(X, numbers, sample_weight, offset, from_moments=family.name == "gaussian")

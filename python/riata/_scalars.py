@@ -47,5 +47,7 @@ def as_size(value: object, name: str, *, positive: bool = False) -> float:
     """A finite number that is not negative."""
     size = as_real(value, name)
     if not 0 <= size < np.inf or (positive and size == 0):
-        raise ValueError(f"{name} must be finite and {'positive' if positive else 'not negative'}, not {value!r}")
+        raise ValueError(
+            f"{name} must be finite and {'positive' if positive else 'not negative'}, not {value!r}"
+        )
     return size

@@ -108,7 +108,9 @@ class Schema:
         """The columns in this order, with the levels of both."""
         if self.names is None or other.names is None:
             if self != other:
-                raise ValueError(f"X has {other._describe()}, but earlier rows had {self._describe()}")
+                raise ValueError(
+                    f"X has {other._describe()}, but earlier rows had {self._describe()}"
+                )
             return self
         if difference := set(self.names) ^ set(other.names):
             raise ValueError(f"The columns {sorted(difference)} are in only some of the chunks")

@@ -141,7 +141,9 @@ def to_matrix(operator: Any, name: str) -> Matrix:
     return as_matrix(np.array([np.ravel(operator.matvec(row)) for row in unit]).T, name)
 
 
-def with_gamma(model: ModelOptions, gamma: Any, schema: Schema) -> tuple[ModelOptions, Matrix | None]:
+def with_gamma(
+    model: ModelOptions, gamma: Any, schema: Schema
+) -> tuple[ModelOptions, Matrix | None]:
     """Folds a diagonal Gamma into the penalty factors, and returns any other as a matrix."""
     squares, matrix = split_gamma(gamma, schema)
     if squares is not None:

@@ -60,7 +60,10 @@ class Spectrum(ABC):
     def _violations(self, steps: Floats, alphas: Floats) -> Floats: ...
 
     def _by_band(self, alphas: Floats, evaluate: Callable[[Modes, Floats], Floats]) -> Floats:
-        parts = [(mask, evaluate(modes, alphas[mask] / self.weight)) for mask, modes in self.bands(alphas)]
+        parts = [
+            (mask, evaluate(modes, alphas[mask] / self.weight))
+            for mask, modes in self.bands(alphas)
+        ]
         result = np.empty((len(alphas), *parts[0][1].shape[1:]))
         for mask, part in parts:
             result[mask] = part
@@ -85,7 +88,9 @@ class Spectrum(ABC):
         rows = max(self.weight, self.source.n_rows)
         left = (1 - (self.df(alphas) + self.model.fit_intercept) / rows)[:, None]
         loss = self.loss(alphas)
-        return np.divide(loss, left**2, out=np.full_like(loss, np.inf), where=left > RESOLUTION**0.5)
+        return np.divide(
+            loss, left**2, out=np.full_like(loss, np.inf), where=left > RESOLUTION**0.5
+        )
 
     def leave_one_out(self, data: Data, alphas: Floats) -> Floats:
         return self._by_band(alphas, lambda modes, scaled: self._leave_one_out(data, modes, scaled))
@@ -96,7 +101,11 @@ class Spectrum(ABC):
         null_loss = np.where(self.null_loss > 0, self.null_loss, 1.0)
         certificate = self._violations(steps, alphas / self.weight) / np.sqrt(null_loss)
         return path_of(
-            alphas, coef, self.y_mean - coef @ self.x_mean, self.source.schema, self.source.y_is_vector,
+            alphas,
+            coef,
+            self.y_mean - coef @ self.x_mean,
+            self.source.schema,
+            self.source.y_is_vector,
             df=self.df(alphas)[:, None],
             deviance_explained=(self.null_loss - self.loss(alphas)) / null_loss,
             null_deviance=self.null_loss,
@@ -105,7 +114,9 @@ class Spectrum(ABC):
         )
 
     def _penalty_factors(self, spread: Floats) -> Floats:
-        factors = np.ones(len(spread)) if self.model.penalty_factor is None else self.model.penalty_factor
+        factors = (
+            np.ones(len(spread)) if self.model.penalty_factor is None else self.model.penalty_factor
+        )
         return factors * spread**2 if self.model.standardize else factors
 
 
@@ -118,7 +129,11 @@ class _Primal(Spectrum):
         varies = moments.x_spread > 0
         self.gram, cross = moments.x_covariance, moments.xy_covariance * varies[:, None]
         self.gram[~varies] = self.gram[:, ~varies] = 0
-        self.x_mean, self.y_mean, self.null_loss = moments.x_mean, moments.y_mean, moments.y_variance
+        self.x_mean, self.y_mean, self.null_loss = (
+            moments.x_mean,
+            moments.y_mean,
+            moments.y_variance,
+        )
         if not model.fit_intercept:
             self.gram += np.outer(self.x_mean, self.x_mean)
             cross = cross + np.outer(self.x_mean, self.y_mean)
@@ -128,7 +143,9 @@ class _Primal(Spectrum):
         self.prior_loss = self.null_loss - self.prior @ (cross + self.cross)
 
         roots = np.sqrt(self._penalty_factors(moments.x_spread))
-        products = np.identity(len(roots)) if gamma is None else as_dense(gamma.T @ gamma.astype(float))
+        products = (
+            np.identity(len(roots)) if gamma is None else as_dense(gamma.T @ gamma.astype(float))
+        )
         self.penalty = products * roots * roots[:, None]
         counts = (self.gram.diagonal() > 0) & (self.penalty.diagonal() > 0)
         self.sizes = self.gram.diagonal()[counts] / self.penalty.diagonal()[counts]
@@ -141,7 +158,9 @@ class _Primal(Spectrum):
         anchors = np.exp(low + (high - low) * (np.arange(count) + 0.5) / count)
         nearest = np.searchsorted(np.sqrt(anchors[:-1] * anchors[1:]), alphas / self.weight)
         for anchor in set(anchors[nearest]) - self._modes.keys():
-            self._modes[anchor] = modes_of_products(self.gram, self.penalty, self.cross, self.prior_loss, anchor)
+            self._modes[anchor] = modes_of_products(
+                self.gram, self.penalty, self.cross, self.prior_loss, anchor
+            )
         return [(nearest == band, self._modes[anchors[band]]) for band in np.unique(nearest)]
 
     def _steps(self, modes: Modes, alphas: Floats) -> Floats:
@@ -152,7 +171,9 @@ class _Primal(Spectrum):
         gradient = (flat @ self.gram).reshape(steps.shape) - self.cross.T
         gradient += alphas[:, None, None] * (flat @ self.penalty).reshape(steps.shape)
         spread = np.sqrt(self.gram.diagonal() + alphas[:, None] * self.penalty.diagonal())
-        worst: Floats = np.max(np.abs(gradient) / np.where(spread > 0, spread, 1)[:, None, :], axis=2)
+        worst: Floats = np.max(
+            np.abs(gradient) / np.where(spread > 0, spread, 1)[:, None, :], axis=2
+        )
         return worst
 
     def _leave_one_out(self, data: Data, modes: Modes, alphas: Floats) -> Floats:
@@ -160,7 +181,12 @@ class _Primal(Spectrum):
             shift = (data.x @ self.prior)[:, None]
             data = replace(data, offset=shift if data.offset is None else data.offset + shift)
         errors = _core.leave_one_out_errors(
-            data, self.model.fit_intercept, modes.basis, modes.filters(alphas), modes.projections, self.run
+            data,
+            self.model.fit_intercept,
+            modes.basis,
+            modes.filters(alphas),
+            modes.projections,
+            self.run,
         )
         return errors.reshape(len(alphas), -1)
 
@@ -168,7 +194,9 @@ class _Primal(Spectrum):
 class _Dual(Spectrum):
     """Works on the n x n matrix of the rows' products. It needs a diagonal penalty."""
 
-    def __init__(self, data: Data, model: ModelOptions, columns: tuple[Floats, Floats], run: Run) -> None:
+    def __init__(
+        self, data: Data, model: ModelOptions, columns: tuple[Floats, Floats], run: Run
+    ) -> None:
         super().__init__(data, model, run)
         mean, variance = columns
         self.data = data if data.n_rows == len(data.y) else data.take(np.flatnonzero(data.weights))
@@ -184,7 +212,10 @@ class _Dual(Spectrum):
         self.y = self.roots[:, None] * (y - self.y_mean)
         self.null_loss = np.sum(self.y**2, axis=0)
         if self.prior.any():
-            self.y -= sum(block @ self.prior[part] for part, block in self._blocks())[:, None] * self.roots[:, None]
+            self.y -= (
+                sum(block @ self.prior[part] for part, block in self._blocks())[:, None]
+                * self.roots[:, None]
+            )
         self._modes: Modes | None = None
 
     def _blocks(self) -> Iterator[tuple[slice, Floats]]:
@@ -200,7 +231,9 @@ class _Dual(Spectrum):
         return [(np.ones(len(alphas), bool), self._modes)]
 
     def _decompose(self) -> Modes:
-        kernel = _core.row_products(self.data, self.model.fit_intercept, np.sqrt(self.inverse_factors), self.run)
+        kernel = _core.row_products(
+            self.data, self.model.fit_intercept, np.sqrt(self.inverse_factors), self.run
+        )
         kernel = kernel.reshape(len(self.roots), -1) * self.roots * self.roots[:, None]
         if self.model.fit_intercept:
             # A negative eigenvalue sets the intercept's direction apart, to be dropped.
@@ -210,8 +243,15 @@ class _Dual(Spectrum):
         values, vectors = values[first:], vectors[:, first:]
         values = np.where(values > RESOLUTION / 100 * values.max(initial=0.0), values, 0)
         along = vectors.T @ self.y
-        return Modes(vectors, values, np.ones(len(values)), np.sqrt(values)[:, None] * along,
-                     np.sum(self.y**2, axis=0), along**2, np.zeros(self.y.shape[1]))
+        return Modes(
+            vectors,
+            values,
+            np.ones(len(values)),
+            np.sqrt(values)[:, None] * along,
+            np.sum(self.y**2, axis=0),
+            along**2,
+            np.zeros(self.y.shape[1]),
+        )
 
     def _duals(self, modes: Modes, filters: Floats) -> Floats:
         """(K + alpha I)^-1 y, of shape (alphas, targets, rows)."""
@@ -233,7 +273,9 @@ class _Dual(Spectrum):
         fitted = np.sum([flat[:, part] @ block.T for part, block in self._blocks()], axis=0)
         residuals = self.y.T - self.roots * fitted.reshape(*steps.shape[:2], -1)
         gradient = self._correlations(residuals) - alphas[:, None, None] * self.factors * steps
-        worst: Floats = np.max(np.abs(gradient) / np.sqrt(np.where(self.squares > 0, self.squares, np.inf)), axis=2)
+        worst: Floats = np.max(
+            np.abs(gradient) / np.sqrt(np.where(self.squares > 0, self.squares, np.inf)), axis=2
+        )
         return worst
 
     def _leave_one_out(self, data: Data, modes: Modes, alphas: Floats) -> Floats:

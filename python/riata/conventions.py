@@ -43,7 +43,9 @@ def from_glmnet(lambda_: float, alpha: float = 1.0, y_std: float = 1.0) -> Penal
     Penalty(alpha=0.25, l1_ratio=0.0)
     """
     factor = 1 / as_size(y_std, "y_std", positive=True)
-    return Penalty(*_rescale_ridge_part(as_size(lambda_, "lambda_"), as_share(alpha, "alpha"), factor))
+    return Penalty(
+        *_rescale_ridge_part(as_size(lambda_, "lambda_"), as_share(alpha, "alpha"), factor)
+    )
 
 
 def to_glmnet(alpha: float, l1_ratio: float = 1.0, y_std: float = 1.0) -> tuple[float, float]:

@@ -76,7 +76,9 @@ def _as_codes(labels: ArrayLike, name: str) -> tuple[NDArray[Any], NDArray[np.in
         raise ValueError(f"Unknown label type: {name} mixes types of label: {error}") from error
 
 
-def _class_codes(y: ArrayLike, sample_weight: ArrayLike | None, name: str) -> tuple[NDArray[Any], Floats]:
+def _class_codes(
+    y: ArrayLike, sample_weight: ArrayLike | None, name: str
+) -> tuple[NDArray[Any], Floats]:
     classes, codes = _as_codes(y, "y")
     weights = as_vector(sample_weight, "sample_weight", len(codes), "rows")
     if weights is not None and weights.any():
@@ -128,7 +130,9 @@ def read_response(
     if name == "gaussian" or y is None:
         return GAUSSIAN, y
     if is_lazy(y):
-        raise ValueError(f"The {name} family needs many passes, and riata does not load a Dask collection silently")
+        raise ValueError(
+            f"The {name} family needs many passes, and riata does not load a Dask collection silently"
+        )
     if name in CLASSIFYING:
         classes, codes = _class_codes(y, sample_weight, name)
         if name == AUTOMATIC:

@@ -96,7 +96,18 @@ def fit_path(
            [1.6, 0. ],
            [2. , 0. ]])
     """
-    source, loss = read_problem(family, X, y, sample_weight, offset, n_jobs, power=power, threshold=threshold, ties=ties, strata=strata)
+    source, loss = read_problem(
+        family,
+        X,
+        y,
+        sample_weight,
+        offset,
+        n_jobs,
+        power=power,
+        threshold=threshold,
+        ties=ties,
+        strata=strata,
+    )
     model = make_model_options(
         source.schema,
         penalty_factor=penalty_factor,
@@ -108,7 +119,14 @@ def fit_path(
         standardize=standardize,
     )
     options = make_path_options(
-        source, model, l1_ratio=l1_ratio, alphas=alphas, eps=eps, tol=tol, max_iter=max_iter,
-        n_jobs=n_jobs, family=loss,
+        source,
+        model,
+        l1_ratio=l1_ratio,
+        alphas=alphas,
+        eps=eps,
+        tol=tol,
+        max_iter=max_iter,
+        n_jobs=n_jobs,
+        family=loss,
     )
     return solve_path(source, options)

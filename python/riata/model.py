@@ -71,23 +71,46 @@ class Model:
     7.0
     """
 
-    __slots__ = ("_classes", "_coef", "_link", "_outputs", "_parts", "_schema", "_score_one", "_scorer")
+    __slots__ = (
+        "_classes",
+        "_coef",
+        "_link",
+        "_outputs",
+        "_parts",
+        "_schema",
+        "_score_one",
+        "_scorer",
+    )
 
     def __init__(
-        self, outputs: Sequence[Output], schema: Schema, link: str = "identity", classes: NDArray[Any] | None = None
+        self,
+        outputs: Sequence[Output],
+        schema: Schema,
+        link: str = "identity",
+        classes: NDArray[Any] | None = None,
     ) -> None:
         self._outputs, self._schema, self._link = tuple(outputs), schema, link
         self._classes = None if classes is None else _read_only(classes.copy())
         self._coef: Floats | None = None
         self._parts = _core.Parts(
-            schema.n_features, self._outputs, link, self._columns(), self._class_texts(), class_type(classes)
+            schema.n_features,
+            self._outputs,
+            link,
+            self._columns(),
+            self._class_texts(),
+            class_type(classes),
         )
         self._scorer = _core.Scorer(self._parts, _HOOKS)
         self._score_one = self._scorer.predict_one
 
     @classmethod
     def _of(
-        cls, coef: Floats, intercept: Floats, schema: Schema, link: str = "identity", classes: NDArray[Any] | None = None
+        cls,
+        coef: Floats,
+        intercept: Floats,
+        schema: Schema,
+        link: str = "identity",
+        classes: NDArray[Any] | None = None,
     ) -> "Model":
         """From dense coefficients of shape (outputs, p)."""
         outputs = [
@@ -152,9 +175,15 @@ class Model:
     def columns(self) -> dict[str, tuple[Level, ...] | None] | None:
         """Each raw column's levels, or None if it is numeric. None if it was fitted on an array."""
         names = self._schema.names
-        return None if names is None else {name: self._schema.levels_of(j) for j, name in enumerate(names)}
+        return (
+            None
+            if names is None
+            else {name: self._schema.levels_of(j) for j, name in enumerate(names)}
+        )
 
-    def _linear(self, X: MatrixLike, offset: ArrayLike | None, n_jobs: int | None, owner: str) -> Floats:
+    def _linear(
+        self, X: MatrixLike, offset: ArrayLike | None, n_jobs: int | None, owner: str
+    ) -> Floats:
         linear = None
         if type(X) is np.ndarray:
             linear = self._scorer.linear(X, thread_count(n_jobs, X.size))
@@ -173,7 +202,9 @@ class Model:
 
         return map_rows(method, X, offset, method(np.empty((0, self.n_features))))
 
-    def _predict(self, X: MatrixLike, offset: ArrayLike | None, n_jobs: int | None, owner: str) -> NDArray[Any]:
+    def _predict(
+        self, X: MatrixLike, offset: ArrayLike | None, n_jobs: int | None, owner: str
+    ) -> NDArray[Any]:
         if type(X) is not np.ndarray and is_lazy(X):
             return self._lazily(self.predict, X, offset)  # type: ignore[no-any-return]
         linear = self._linear(X, offset, n_jobs, owner)
@@ -182,7 +213,9 @@ class Model:
         chosen = (linear > 0).astype(np.intp) if linear.ndim == 1 else linear.argmax(axis=1)
         return self._classes.take(chosen)
 
-    def predict(self, X: MatrixLike, offset: ArrayLike | None = None, *, n_jobs: int | None = None) -> NDArray[Any]:
+    def predict(
+        self, X: MatrixLike, offset: ArrayLike | None = None, *, n_jobs: int | None = None
+    ) -> NDArray[Any]:
         """The mean of y, or the class, for each row of an array, a sparse matrix or a frame.
 
         NaN or infinity is an error, except in a column that is not read: a model that uses under an
@@ -190,20 +223,26 @@ class Model:
         """
         return self._predict(X, offset, n_jobs, "the model")
 
-    def decision_function(self, X: MatrixLike, offset: ArrayLike | None = None, *, n_jobs: int | None = None) -> Floats:
+    def decision_function(
+        self, X: MatrixLike, offset: ArrayLike | None = None, *, n_jobs: int | None = None
+    ) -> Floats:
         """The linear predictor: the intercept plus X times the coefficients, plus any offset."""
         if is_lazy(X):
             return self._lazily(self.decision_function, X, offset)  # type: ignore[no-any-return]
         return self._linear(X, offset, n_jobs, "the model")
 
-    def predict_proba(self, X: MatrixLike, offset: ArrayLike | None = None, *, n_jobs: int | None = None) -> Floats:
+    def predict_proba(
+        self, X: MatrixLike, offset: ArrayLike | None = None, *, n_jobs: int | None = None
+    ) -> Floats:
         """The probability of each class, for a model with a logit or softmax link."""
         if self._link not in ("logit", "softmax"):
             raise ValueError(f"A model with the {self._link} link gives no probabilities")
         if is_lazy(X):
             return self._lazily(self.predict_proba, X, offset)  # type: ignore[no-any-return]
         linear = self._linear(X, offset, n_jobs, "the model")
-        return apply_link(self._link, np.column_stack([-linear, linear]) if linear.ndim == 1 else linear)
+        return apply_link(
+            self._link, np.column_stack([-linear, linear]) if linear.ndim == 1 else linear
+        )
 
     def predict_one(self, row: ArrayLike | Sequence[Any] | Mapping[Any, Any]) -> Any:
         """Predict for a 1-D array of features, or a list or a dict of raw column values."""

@@ -87,14 +87,20 @@ def _list(entry: Any, key: str, *kinds: type) -> list[Any]:
 def _read_version_1(fields: dict[str, Any]) -> Model:
     outputs = [
         Output(
-            float(_field(entry, "intercept", int if type(entry.get("intercept")) is int else float)),
+            float(
+                _field(entry, "intercept", int if type(entry.get("intercept")) is int else float)
+            ),
             np.array(_list(entry, "features", int), np.intp),
             np.array(_list(entry, "values", float, int), np.float64),
         )
         for entry in _list(fields, "outputs", dict)
     ]
     columns = [
-        (_field(entry, "name", str), _list(entry, "levels", str), _field(entry, "missing_level", bool))
+        (
+            _field(entry, "name", str),
+            _list(entry, "levels", str),
+            _field(entry, "missing_level", bool),
+        )
         for entry in _list(fields, "columns", dict)
     ]
     features, link = _field(fields, "features", int), _field(fields, "link", str)
@@ -108,7 +114,9 @@ def _read_version_1(fields: dict[str, Any]) -> Model:
         (*texts, *[None] * has_missing) or None for _, texts, has_missing in columns
     )
     names = tuple(name for name, _, _ in columns)
-    schema = Schema(len(names), names, levels if any(levels) else None) if names else Schema(features)
+    schema = (
+        Schema(len(names), names, levels if any(levels) else None) if names else Schema(features)
+    )
     classes = np.array([_LABEL_READERS[label_type](label) for label in labels]) if labels else None
     return Model(outputs, schema, link, classes)
 

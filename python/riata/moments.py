@@ -158,7 +158,9 @@ class Moments:
         """Of k models on these rows. `coef` is (k, targets, used) and `intercept` (k, targets)."""
         flat = coef.reshape(intercept.size, len(used))
         spread = _core.fit_variances(self.native, used, flat).reshape(intercept.shape)
-        variance = spread - 2 * np.einsum("ktp,pt->kt", coef, self.xy_covariance[used]) + self.y_variance
+        variance = (
+            spread - 2 * np.einsum("ktp,pt->kt", coef, self.xy_covariance[used]) + self.y_variance
+        )
         bias = self.y_mean - intercept - np.einsum("ktp,p->kt", coef, self.x_mean[used])
         errors: Floats = np.maximum(variance, 0) + bias**2
         return errors

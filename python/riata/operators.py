@@ -28,12 +28,16 @@ def difference(shape: int | Sequence[int], order: int = 1) -> "sp.csr_array[np.f
     sizes = [as_count(size, "each size in shape") for size in np.ravel(shape)]
     order = as_count(order, "order")
     if max(sizes, default=0) <= order:
-        raise ValueError(f"No axis of the shape {shape} is long enough for differences of order {order}")
+        raise ValueError(
+            f"No axis of the shape {shape} is long enough for differences of order {order}"
+        )
     stencil = [(-1.0) ** (order - k) * comb(order, k) for k in range(order + 1)]
     blocks = []
     for axis, size in enumerate(sizes):
         if size > order:
-            along = sp.diags_array(stencil, offsets=list(range(order + 1)), shape=(size - order, size))
+            along = sp.diags_array(
+                stencil, offsets=list(range(order + 1)), shape=(size - order, size)
+            )
             before, after = sp.eye_array(prod(sizes[:axis])), sp.eye_array(prod(sizes[axis + 1 :]))
             blocks.append(sp.kron(sp.kron(before, along, "csr"), after, "csr"))
     return sp.csr_array(sp.vstack(blocks))
@@ -61,4 +65,6 @@ def fourier(weights: ArrayLike) -> "LinearOperator[np.float64]":
         spectrum = scipy.fft.rfftn(np.reshape(x, squares.shape))
         return np.asarray(scipy.fft.irfftn(half * spectrum, squares.shape), np.float64).ravel()
 
-    return LinearOperator((squares.size, squares.size), matvec=apply, rmatvec=apply, dtype=np.float64)
+    return LinearOperator(
+        (squares.size, squares.size), matvec=apply, rmatvec=apply, dtype=np.float64
+    )

@@ -154,7 +154,9 @@ class Path:
         coef[rows, np.cumsum(is_used)[solutions["columns"]] - 1] = solutions["values"]
         return np.flatnonzero(is_used), coef.reshape(*solutions["intercept"].shape, coef.shape[1])
 
-    def _linear(self, x: Matrix, offset: Floats | None, rows: NDArray[np.intp] | None = None) -> Floats:
+    def _linear(
+        self, x: Matrix, offset: Floats | None, rows: NDArray[np.intp] | None = None
+    ) -> Floats:
         """The linear predictor of these rows of x, of shape (rows, k, outputs)."""
         used, coef = self._compact()
         if rows is None:
@@ -163,7 +165,9 @@ class Path:
             part = x[rows][:, used] if is_sparse(x) else x[np.ix_(rows, used)]
             offset = None if offset is None else offset[rows]
         products = part @ coef.reshape(self.intercept.size, len(used)).T
-        linear: Floats = products.reshape(part.shape[0], *coef.shape[:2]) + self._solutions["intercept"]
+        linear: Floats = (
+            products.reshape(part.shape[0], *coef.shape[:2]) + self._solutions["intercept"]
+        )
         return linear if offset is None else linear + offset[:, None, :]
 
     def _with(self, **fields: NDArray[Any]) -> "Path":
@@ -185,11 +189,22 @@ def compress(used: NDArray[np.intp], coef: Floats) -> dict[str, NDArray[Any]]:
     rows = coef.reshape(coef.shape[0] * coef.shape[1], len(used))
     is_stored = rows != 0
     starts = np.append(0, np.cumsum(is_stored.sum(axis=1)))
-    return dict(zip(_STORAGE, (starts, np.broadcast_to(used, rows.shape)[is_stored], rows[is_stored]), strict=True))
+    return dict(
+        zip(
+            _STORAGE,
+            (starts, np.broadcast_to(used, rows.shape)[is_stored], rows[is_stored]),
+            strict=True,
+        )
+    )
 
 
 def path_of(
-    alphas: Floats, coef: Floats, intercept: Floats, schema: Schema, y_is_vector: bool, **fields: ArrayLike
+    alphas: Floats,
+    coef: Floats,
+    intercept: Floats,
+    schema: Schema,
+    y_is_vector: bool,
+    **fields: ArrayLike,
 ) -> Path:
     """A Gaussian path that was solved in Python. Each field broadcasts to (k, targets)."""
     defaults = {"iterations": 1, "duality_gap": np.nan, "converged": True, "certificate": np.nan}

@@ -59,7 +59,9 @@ def _positions(path: "Path", x: str, coef: Floats, target: int) -> tuple[Floats,
     return path._solutions["deviance_explained"][:, target], "deviance explained"
 
 
-def coefficient_path(path: "Path", x: str = "alpha", *, labels: int = 12, target: int = 0, ax: Axes | None = None) -> Axes:
+def coefficient_path(
+    path: "Path", x: str = "alpha", *, labels: int = 12, target: int = 0, ax: Axes | None = None
+) -> Axes:
     """See `Path.plot`. The penalty weakens from left to right."""
     used, coef = path._compact()
     order = np.argsort(-path.alphas, kind="stable")
@@ -76,7 +78,10 @@ def coefficient_path(path: "Path", x: str = "alpha", *, labels: int = 12, target
     lines = np.stack(np.broadcast_arrays(positions, coef[:, others].T), axis=2)
     ax.add_collection(LineCollection(list(lines), colors="0.75", linewidths=0.6))
     ax.plot(positions, np.zeros(len(positions)), color="0.4", linewidth=0.6)
-    colours = [ax.plot(positions, coef[:, j], marker="o" if len(path) == 1 else None)[0].get_color() for j in named]
+    colours = [
+        ax.plot(positions, coef[:, j], marker="o" if len(path) == 1 else None)[0].get_color()
+        for j in named
+    ]
     ax.autoscale_view()
     ax.set(xlabel=axis_name, ylabel="coefficient")
 
@@ -85,21 +90,40 @@ def coefficient_path(path: "Path", x: str = "alpha", *, labels: int = 12, target
     names = path.feature_names
     for j, colour, height in zip(named, colours, heights, strict=True):
         ax.annotate(
-            _label(names[used[j]]), (positions[-1], coef[-1, j]), (1.02, height), textcoords="axes fraction",
-            color=colour, fontsize="small", va="center", parse_math=False, usetex=False,
-            arrowprops={"arrowstyle": "-", "color": colour, "linewidth": 0.5, "linestyle": ":", "relpos": (0, 0.5)},
+            _label(names[used[j]]),
+            (positions[-1], coef[-1, j]),
+            (1.02, height),
+            textcoords="axes fraction",
+            color=colour,
+            fontsize="small",
+            va="center",
+            parse_math=False,
+            usetex=False,
+            arrowprops={
+                "arrowstyle": "-",
+                "color": colour,
+                "linewidth": 0.5,
+                "linestyle": ":",
+                "relpos": (0, 0.5),
+            },
         )
     return ax
 
 
-def path_with_choice(estimator: Any, x: str = "alpha", *, target: int = 0, ax: Axes | None = None, **options: Any) -> Axes:
+def path_with_choice(
+    estimator: Any, x: str = "alpha", *, target: int = 0, ax: Axes | None = None, **options: Any
+) -> Axes:
     if not hasattr(estimator, "path_"):
         raise ValueError(f"{type(estimator).__name__} has no path of coefficients")
     path = estimator.path_
     ax = coefficient_path(path, x, target=target, ax=ax, **options)
     alpha = np.ravel(estimator.alpha_)
     chosen = np.argmin(np.abs(path.alphas - alpha[min(target, len(alpha) - 1)]))
-    ax.axvline(_positions(path, x, path._compact()[1][:, target], target)[0][chosen], linestyle="--", **_MARK)
+    ax.axvline(
+        _positions(path, x, path._compact()[1][:, target], target)[0][chosen],
+        linestyle="--",
+        **_MARK,
+    )
     return ax
 
 
@@ -123,10 +147,17 @@ def selection_curve(estimator: Any, *, ax: Axes | None = None) -> Axes:
     if "cv_mean_" in state:
         ax.set_ylabel(_error_name(estimator))
         # Several targets are columns, and several l1 ratios are rows.
-        means, errors = (np.atleast_2d(v if len(grids) > 1 else v.T) for v in (state["cv_mean_"], state.get("cv_se_", state["cv_mean_"])))
+        means, errors = (
+            np.atleast_2d(v if len(grids) > 1 else v.T)
+            for v in (state["cv_mean_"], state.get("cv_se_", state["cv_mean_"]))
+        )
     elif "criterion_" in state:
         name = state.get("criterion") or state.get("alpha") or "bic"
-        ax.set_ylabel(name.upper().replace("AICC", "AICc") if isinstance(name, str) else "penalized squared error")
+        ax.set_ylabel(
+            name.upper().replace("AICC", "AICc")
+            if isinstance(name, str)
+            else "penalized squared error"
+        )
         means = errors = np.atleast_2d(state["criterion_"])
     elif by_size:
         ax.set_ylabel("training squared error")
@@ -138,8 +169,16 @@ def selection_curve(estimator: Any, *, ax: Axes | None = None) -> Axes:
         order = np.argsort(grid)
         name = f"l1_ratio {np.ravel(estimator.l1_ratio)[row]:g}" if len(grids) > 1 else f"y{row}"
         bars = error[order] if "cv_se_" in state else None
-        ax.errorbar(grid[order], mean[order], bars, marker=".", markersize=4, linewidth=1, elinewidth=0.5,
-                    label=name if len(means) > 1 else None)
+        ax.errorbar(
+            grid[order],
+            mean[order],
+            bars,
+            marker=".",
+            markersize=4,
+            linewidth=1,
+            elinewidth=0.5,
+            label=name if len(means) > 1 else None,
+        )
     if by_size:
         ax.set_xlabel("number of columns")
         marks = [("chosen", state["support_"].sum(), "--")]
@@ -148,7 +187,10 @@ def selection_curve(estimator: Any, *, ax: Axes | None = None) -> Axes:
         ax.xaxis.set_inverted(True)
         marks = [("chosen", alpha, "--") for alpha in np.ravel(state["alpha_"])]
     if "alpha_1se_" in state:
-        marks = [("minimum", state["alpha_min_"], "--"), ("one standard error", state["alpha_1se_"], ":")]
+        marks = [
+            ("minimum", state["alpha_min_"], "--"),
+            ("one standard error", state["alpha_1se_"], ":"),
+        ]
     for name, position, style in marks:
         ax.axvline(position, linestyle=style, label=f"{name}: {position:.3g}", **_MARK)
     ax.legend(fontsize="small")
@@ -163,10 +205,15 @@ def tikhonov_curve(fit: "TikhonovFit", *, ax: Axes | None = None) -> Axes:
     ax = _axes(ax)
     if curve is None:
         order = np.argsort(fit.alpha)
-        ax.loglog(np.asarray(fit.residual_norm)[order], np.asarray(fit.penalty_norm)[order], marker=".")
+        ax.loglog(
+            np.asarray(fit.residual_norm)[order], np.asarray(fit.penalty_norm)[order], marker="."
+        )
     elif curve.rule == "lcurve":
         ax.loglog(curve.residual_norms, curve.penalty_norms)
-        corner = [np.interp(curve.chosen, curve.alphas, norms) for norms in (curve.residual_norms, curve.penalty_norms)]
+        corner = [
+            np.interp(curve.chosen, curve.alphas, norms)
+            for norms in (curve.residual_norms, curve.penalty_norms)
+        ]
         ax.plot(*corner, "o", color=_MARK["color"], label=f"corner: alpha = {curve.chosen:.3g}")
     else:
         ax.loglog(curve.alphas, curve.values)
@@ -181,7 +228,9 @@ def tikhonov_curve(fit: "TikhonovFit", *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def constraint_region(estimator: Any, X: Any, y: Any, sample_weight: Any = None, *, ax: Axes | None = None) -> Axes:
+def constraint_region(
+    estimator: Any, X: Any, y: Any, sample_weight: Any = None, *, ax: Axes | None = None
+) -> Axes:
     """For two coefficients: the contours of the squared error, touching the penalty's region.
 
     `estimator` is a `Lasso`, `ElasticNet`, `Ridge` or `Bridge`, or a twin that chooses alpha, and
@@ -189,9 +238,18 @@ def constraint_region(estimator: Any, X: Any, y: Any, sample_weight: Any = None,
     """
     moments, state, coef = Moments().update(X, y, sample_weight), vars(estimator), estimator.coef_
     if coef.shape != (2,) or moments.n_features != 2:
-        raise ValueError("constraint_region needs a fit with exactly two coefficients and one target")
-    if state.get("gamma") is not None or "first_stage_" in state or "family_" in state or not hasattr(estimator, "penalty_factor"):
-        raise ValueError("constraint_region draws the lasso, the elastic net, the bridge and plain ridge")
+        raise ValueError(
+            "constraint_region needs a fit with exactly two coefficients and one target"
+        )
+    if (
+        state.get("gamma") is not None
+        or "first_stage_" in state
+        or "family_" in state
+        or not hasattr(estimator, "penalty_factor")
+    ):
+        raise ValueError(
+            "constraint_region draws the lasso, the elastic net, the bridge and plain ridge"
+        )
     model = estimator._model_options(moments)
     factors, units = penalty_units(moments, model, Run(1))
     prior = np.zeros(2) if model.prior_mean is None else model.prior_mean
@@ -199,12 +257,16 @@ def constraint_region(estimator: Any, X: Any, y: Any, sample_weight: Any = None,
 
     def penalty(points: Floats) -> Floats:
         sizes = np.abs(points - prior) * units
-        values: Floats = (ratio * sizes ** state.get("power", 1) + (1 - ratio) / 2 * sizes**2) @ factors
+        values: Floats = (
+            ratio * sizes ** state.get("power", 1) + (1 - ratio) / 2 * sizes**2
+        ) @ factors
         return values
 
     shift = 0.0 if model.fit_intercept else moments.x_mean
     gram = moments.x_covariance + np.outer(shift, shift)
-    best = np.linalg.lstsq(gram, moments.xy_covariance[:, 0] + shift * moments.y_mean[0], rcond=None)[0]
+    best = np.linalg.lstsq(
+        gram, moments.xy_covariance[:, 0] + shift * moments.y_mean[0], rcond=None
+    )[0]
 
     def excess(points: Floats) -> Floats:
         values: Floats = np.sum((points - best) @ gram * (points - best), axis=-1)
@@ -213,13 +275,22 @@ def constraint_region(estimator: Any, X: Any, y: Any, sample_weight: Any = None,
     reach = 1.25 * max(np.abs(coef - prior).sum(), np.abs(best - prior).max() / 2) or 1.0
     ends = np.array([prior - reach, prior + reach, best - reach / 2, best + reach / 2])
     # The axes through the prior mean are on the grid, so that corners come out sharp.
-    lines = [np.sort(np.append(np.linspace(ends[:, j].min(), ends[:, j].max(), 400), prior[j])) for j in (0, 1)]
+    lines = [
+        np.sort(np.append(np.linspace(ends[:, j].min(), ends[:, j].max(), 400), prior[j]))
+        for j in (0, 1)
+    ]
     grid = np.stack(np.meshgrid(*lines), axis=-1)
     ax = _axes(ax)
     if penalty(coef) > 0:
         ax.contourf(*lines, penalty(grid), [-1, float(penalty(coef))], colors="C0", alpha=0.35)
     touching = float(excess(coef)) or float(excess(prior)) or 1.0
-    ax.contour(*lines, excess(grid), touching * np.array([0.1, 0.4, 1.0]), colors="C3", linewidths=[0.6, 0.6, 1.2])
+    ax.contour(
+        *lines,
+        excess(grid),
+        touching * np.array([0.1, 0.4, 1.0]),
+        colors="C3",
+        linewidths=[0.6, 0.6, 1.2],
+    )
     ax.axvline(prior[0], color="0.6", linewidth=0.6)
     ax.axhline(prior[1], color="0.6", linewidth=0.6)
     ax.plot(*best, "+", color="C3", label="least squares")

@@ -53,10 +53,16 @@ class Summary:
         rows = self._rows()
         widths = [max(_width(row[column]) for row in rows) for column in range(len(rows[0]))]
         lines = [self.title]
-        lines += [f"  {name:<{max(map(len, self.facts))}}  {_format(value)}" for name, value in self.facts.items()]
+        lines += [
+            f"  {name:<{max(map(len, self.facts))}}  {_format(value)}"
+            for name, value in self.facts.items()
+        ]
         lines.append("")
         for name, *cells in rows:
-            padded = [" " * (width - _width(cell)) + cell for cell, width in zip(cells, widths[1:], strict=True)]
+            padded = [
+                " " * (width - _width(cell)) + cell
+                for cell, width in zip(cells, widths[1:], strict=True)
+            ]
             lines.append("  ".join(["", name + " " * (widths[0] - _width(name)), *padded]))
         return "\n".join([*lines, self.note]).rstrip()
 
@@ -78,14 +84,27 @@ class Summary:
 
 
 def summarize(
-    title: str, facts: dict[str, object], names: list[str], columns: dict[str, Floats], importance: Floats, most_rows: int | None
+    title: str,
+    facts: dict[str, object],
+    names: list[str],
+    columns: dict[str, Floats],
+    importance: Floats,
+    most_rows: int | None,
 ) -> Summary:
     """Each column starts with the intercept. `importance` decides which rows a long table keeps."""
     shown = np.flatnonzero(np.any([values[1:] != 0 for values in columns.values()], axis=0))
-    notes = [f"{len(names) - len(shown)} of {len(names)} coefficients are zero."] if len(shown) < len(names) else []
+    notes = (
+        [f"{len(names) - len(shown)} of {len(names)} coefficients are zero."]
+        if len(shown) < len(names)
+        else []
+    )
     if most_rows is not None and len(shown) > most_rows:
-        notes.append(f"{len(shown) - most_rows} smaller ones are not shown; summary(max_rows=None) shows all.")
+        notes.append(
+            f"{len(shown) - most_rows} smaller ones are not shown; summary(max_rows=None) shows all."
+        )
         shown = np.sort(shown[np.argsort(-importance[shown], kind="stable")[:most_rows]])
     rows = np.append(0, shown + 1)
     table = {heading: values[rows] for heading, values in columns.items()}
-    return Summary(title, facts, ["(intercept)", *(names[j] for j in shown)], table, " ".join(notes))
+    return Summary(
+        title, facts, ["(intercept)", *(names[j] for j in shown)], table, " ".join(notes)
+    )

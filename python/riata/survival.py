@@ -10,7 +10,9 @@ from riata._types import Floats
 from riata.families import as_survival
 
 
-def _sums_below(keys: Floats, ranks: NDArray[np.intp], weights: Floats, limits: Floats, bounds: NDArray[np.intp]) -> Floats:
+def _sums_below(
+    keys: Floats, ranks: NDArray[np.intp], weights: Floats, limits: Floats, bounds: NDArray[np.intp]
+) -> Floats:
     """For each query, the weight of the points with key >= its limit and rank < its bound.
 
     Ranks below a bound are a few aligned blocks, one for each of the bound's set bits.
@@ -24,7 +26,10 @@ def _sums_below(keys: Floats, ranks: NDArray[np.intp], weights: Floats, limits: 
         order = np.argsort(codes)
         codes, sums = codes[order], np.append(0, np.cumsum(weights[order]))
         block = (bounds >> bit) - 1
-        inside = sums[np.searchsorted(codes, (block + 1) * span)] - sums[np.searchsorted(codes, block * span + firsts)]
+        inside = (
+            sums[np.searchsorted(codes, (block + 1) * span)]
+            - sums[np.searchsorted(codes, block * span + firsts)]
+        )
         total += np.where(bounds >> bit & 1, inside, 0)
     return total
 
@@ -52,7 +57,11 @@ def concordance(y: ArrayLike, risk: ArrayLike, sample_weight: ArrayLike | None =
     steps = 2.0 * places.reshape(len(table), -1)
     keys, signed, all_ranks = steps[:, -1] + ~events, weights, ranks
     if table.shape[1] == 3:
-        keys, signed, all_ranks = np.append(keys, steps[:, 0] + 1), np.append(weights, -weights), np.tile(ranks, 2)
+        keys, signed, all_ranks = (
+            np.append(keys, steps[:, 0] + 1),
+            np.append(weights, -weights),
+            np.tile(ranks, 2),
+        )
     lower, not_higher, pairs = (
         weights[events] @ _sums_below(keys, all_ranks, signed, steps[events, -1] + 1, bounds)
         for bounds in (ranks[events], ranks[events] + 1, np.full(events.sum(), ranks.max() + 1))
@@ -71,7 +80,9 @@ class Baseline:
     centre: float
 
     def survival(self, risks: Floats, times: Floats) -> Floats:
-        hazard = np.append(0, self.cumulative_hazard)[np.searchsorted(self.times, times, side="right")]
+        hazard = np.append(0, self.cumulative_hazard)[
+            np.searchsorted(self.times, times, side="right")
+        ]
         with np.errstate(over="ignore", divide="ignore"):
             survival: Floats = np.exp(-np.exp(risks[:, None] - self.centre + np.log(hazard)))
         return survival
@@ -89,7 +100,11 @@ def estimate_baseline(y: Floats, risks: Floats, weights: Floats, efron: bool) ->
 
     at_risk = from_each_time(y[:, -2]) - (from_each_time(y[:, 0]) if y.shape[1] == 3 else 0)
     time_of = np.repeat(np.arange(len(times)), counts)
-    shares = efron * (np.arange(len(time_of)) - np.repeat(np.cumsum(counts) - counts, counts)) / counts[time_of]
+    shares = (
+        efron
+        * (np.arange(len(time_of)) - np.repeat(np.cumsum(counts) - counts, counts))
+        / counts[time_of]
+    )
     totals = at_risk[time_of] - shares * np.bincount(slots, scores[events])[time_of]
     hazards = np.bincount(time_of, (np.bincount(slots, weights[events]) / counts)[time_of] / totals)
     return Baseline(times, np.cumsum(hazards), centre)

@@ -25,8 +25,8 @@ bool throws(const Action& action, const std::string& part = "") {
 
 }  // namespace check
 
-#define TEST(name)                                         \
-  void name();                                             \
+#define TEST(name)                                           \
+  void name();                                               \
   const bool name##_added = check::add_test(#name, &(name)); \
   void name()
 

@@ -24,7 +24,8 @@ void expect_optimal(const Regression& problem, const riata::Path& path, double l
 
 TEST(random_paths_are_optimal) {
   for (unsigned seed = 0; seed < 90; ++seed) {
-    const Regression problem(seed, 2 + (seed * 7 % 61), 1 + (seed * 11 % 83), seed % 4 == 0 ? 0.2 : 1);
+    const Regression problem(seed, 2 + (seed * 7 % 61), 1 + (seed * 11 % 83),
+                             seed % 4 == 0 ? 0.2 : 1);
     const bool bounded = seed % 7 < 2;
     const VectorXd lower = VectorXd::Constant(problem.x.cols(), bounded ? -0.1 : -INFINITY);
     const VectorXd alphas = (VectorXd(4) << 0.3, 0.0, 1e-5, 0.02).finished();
@@ -47,7 +48,8 @@ TEST(concurrent_kernels_reach_the_optimum) {
     options.alpha_count = 10;
     options.eps = 0.05;
     options.execution.threads = 3;
-    expect_optimal(problem, riata::fit_path(problem.data(storage), options).front(), 0.5, -INFINITY);
+    expect_optimal(problem, riata::fit_path(problem.data(storage), options).front(), 0.5,
+                   -INFINITY);
   }
 }
 

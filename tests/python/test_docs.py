@@ -10,7 +10,6 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 import pytest
-
 import riata
 
 ROOT = Path(__file__).parents[2]
@@ -52,6 +51,11 @@ def run_example(name, monkeypatch):
 def test_mtcars_matches_glmnet(capsys, monkeypatch):
     table = run_example("mtcars.py", monkeypatch)["table"]
     # glmnet 5.0 at lambda = 1, with thresh = 1e-20.
-    expected = { "intercept": 35.31163937, "cyl": -0.8701431204, "hp": -0.01014708487, "wt": -2.594934586 }
+    expected = {
+        "intercept": 35.31163937,
+        "cyl": -0.8701431204,
+        "hp": -0.01014708487,
+        "wt": -2.594934586,
+    }
     assert table.loc[1.0][table.loc[1.0] != 0].to_dict() == pytest.approx(expected, rel=1e-7)
     assert "qsec" in capsys.readouterr().out

@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
+import riata
 import scipy.sparse as sp
 from numpy.testing import assert_array_equal
 from reference import STORAGES, regression
-
-import riata
 
 X, Y = regression(0, 20, 4)
 

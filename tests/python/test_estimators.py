@@ -1,11 +1,10 @@
 import numpy as np
 import pytest
+import riata
 from numpy.testing import assert_allclose
 from reference import Objective, random_problem, regression
 from sklearn import linear_model
 from sklearn.utils.estimator_checks import parametrize_with_checks
-
-import riata
 
 
 @parametrize_with_checks([riata.Lasso(), riata.ElasticNet()])

@@ -2,12 +2,11 @@ import pickle
 
 import numpy as np
 import pytest
+import riata
 import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 from reference import STORAGES, Objective, random_problem, regression
 from sklearn.linear_model import enet_path
-
-import riata
 
 pytestmark = pytest.mark.kernels
 

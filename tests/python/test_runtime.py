@@ -9,10 +9,9 @@ from pathlib import Path
 
 import joblib
 import pytest
+import riata
 from numpy.testing import assert_allclose, assert_array_equal
 from reference import regression
-
-import riata
 from riata import _core
 from riata._threads import thread_count
 

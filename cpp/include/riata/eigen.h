@@ -20,8 +20,10 @@ DenseView<typename Derived::Scalar> view(const Eigen::DenseBase<Derived>& matrix
 }
 
 template <class Scalar, int kOptions, class StorageIndex>
-SparseView<Scalar, StorageIndex> view(const Eigen::SparseMatrix<Scalar, kOptions, StorageIndex>& matrix) {
-  if (!matrix.isCompressed()) throw std::invalid_argument("call makeCompressed() on the matrix first");
+SparseView<Scalar, StorageIndex> view(
+    const Eigen::SparseMatrix<Scalar, kOptions, StorageIndex>& matrix) {
+  if (!matrix.isCompressed())
+    throw std::invalid_argument("call makeCompressed() on the matrix first");
   return {matrix.IsRowMajor ? Compression::kByRow : Compression::kByColumn,
           matrix.rows(),
           matrix.cols(),
@@ -31,7 +33,9 @@ SparseView<Scalar, StorageIndex> view(const Eigen::SparseMatrix<Scalar, kOptions
           matrix.nonZeros()};
 }
 
-inline VectorView vector_view(const Eigen::VectorXd& vector) { return {vector.data(), vector.size()}; }
+inline VectorView vector_view(const Eigen::VectorXd& vector) {
+  return {vector.data(), vector.size()};
+}
 
 // A view of a temporary would dangle.
 template <class Derived>

@@ -19,15 +19,15 @@ enum class Family : std::uint8_t {
   kTweedie,       ///< exp((2 - q) e) / (2 - q) - y exp((1 - q) e) / (1 - q), with y >= 0.
   kHuber,         ///< (y - e)^2 / 2 up to the threshold, and linear from there.
   kSquaredHinge,  ///< max(0, 1 - s e)^2, where s is 1 for the class and -1 for the others.
-  kCox,  ///< Minus the log partial likelihood. y has the columns [start,] time and event.
+  kCox,           ///< Minus the log partial likelihood. y has the columns [start,] time and event.
 };
 
 struct FamilyOptions {
   Family kind = Family::kGaussian;
-  Index classes = 2;       ///< Multinomial and squared hinge.
-  double power = 1.5;      ///< Tweedie's q, from 1 to 2.
-  double threshold = 1.0;  ///< Huber's, in the units of y.
-  bool efron = true;       ///< How Cox treats tied times: Efron's way, or else Breslow's.
+  Index classes = 2;                 ///< Multinomial and squared hinge.
+  double power = 1.5;                ///< Tweedie's q, from 1 to 2.
+  double threshold = 1.0;            ///< Huber's, in the units of y.
+  bool efron = true;                 ///< How Cox treats tied times: Efron's way, or else Breslow's.
   std::vector<std::int32_t> strata;  ///< Cox: empty, or a label for each row.
 };
 

@@ -39,7 +39,8 @@ inline Parts read_version_1(const Json& file) {
   for (const Json& entry : list_at(file, "outputs")) {
     Output& output = parts.outputs.emplace_back();
     output.intercept = entry.at("intercept").get<double>();
-    for (const Json& feature : list_at(entry, "features")) output.features.push_back(read_count(feature));
+    for (const Json& feature : list_at(entry, "features"))
+      output.features.push_back(read_count(feature));
     output.values = list_at(entry, "values").get<std::vector<double>>();
   }
   for (const Json& entry : list_at(file, "columns")) {
@@ -73,7 +74,8 @@ inline Model parse(std::string_view text) {
     detail::require(version >= 1, "there is no format version 0");
     Parts parts = detail::read_version_1(file);
     check(parts);
-    detail::require(file.at("checksum") == checksum(parts), "the checksum does not match the contents");
+    detail::require(file.at("checksum") == checksum(parts),
+                    "the checksum does not match the contents");
     return Model(std::move(parts));
   } catch (const Json::parse_error& error) {
     if (error.byte > text.size()) throw FileError("the model file is truncated");

@@ -50,7 +50,9 @@ struct Parts {
 
 namespace detail {
 
-[[noreturn]] inline void reject(const std::string& message) { throw std::invalid_argument(message); }
+[[noreturn]] inline void reject(const std::string& message) {
+  throw std::invalid_argument(message);
+}
 
 inline void require(bool condition, const char* message) {
   if (!condition) reject(message);
@@ -83,7 +85,8 @@ class Hash {
   }
   [[nodiscard]] std::string hex() const {
     std::string digits;
-    for (unsigned left = 16; left > 0; --left) digits += "0123456789abcdef"[(state_ >> (4 * (left - 1))) & 15U];
+    for (unsigned left = 16; left > 0; --left)
+      digits += "0123456789abcdef"[(state_ >> (4 * (left - 1))) & 15U];
     return digits;
   }
 
@@ -122,7 +125,8 @@ inline void check(const Parts& parts) {
   for (const Column& column : parts.columns) {
     width += column.width();
     names.emplace_back(column.name);
-    require(detail::are_distinct({column.levels.begin(), column.levels.end()}), "a column repeats a level");
+    require(detail::are_distinct({column.levels.begin(), column.levels.end()}),
+            "a column repeats a level");
   }
   require(parts.columns.empty() || width == parts.features,
           "the columns and their levels do not add up to the number of features");
@@ -135,8 +139,9 @@ inline void check(const Parts& parts) {
   }
   require(parts.classes.size() == (is_single ? 2 : parts.outputs.size()),
           "the number of classes does not suit the number of outputs");
-  require(parts.link == Link::kIdentity || parts.link == (is_single ? Link::kLogit : Link::kSoftmax),
-          "the link does not suit the classes");
+  require(
+      parts.link == Link::kIdentity || parts.link == (is_single ? Link::kLogit : Link::kSoftmax),
+      "the link does not suit the classes");
 }
 
 /// A hash of the contents, which a model file carries so that a changed digit is noticed.

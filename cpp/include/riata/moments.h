@@ -32,7 +32,8 @@ struct Moments {
   void merge(const Moments& other);
 
   /// The variance of X[:, used] b, for each row b of `coefficients`. `used` ascends.
-  [[nodiscard]] std::vector<double> fit_variances(const std::vector<Index>& used, const DenseView<double>& coefficients) const;
+  [[nodiscard]] std::vector<double> fit_variances(const std::vector<Index>& used,
+                                                  const DenseView<double>& coefficients) const;
 };
 
 /// The moments of each group of rows, in one pass. `groups` has an entry in [0, count) per row.

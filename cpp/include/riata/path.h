@@ -45,8 +45,8 @@ struct Solution {
   Index df = 0;                ///< How many coefficients differ from the prior mean.
   double deviance_explained = 0.0;
   double null_deviance = 0.0;  ///< Of the intercept-only model, per unit of weight.
-  double certificate = 0.0;  ///< See `Stopping::tol`.
-  double duality_gap = 0.0;  ///< In the units of the objective.
+  double certificate = 0.0;    ///< See `Stopping::tol`.
+  double duality_gap = 0.0;    ///< In the units of the objective.
   Index iterations = 0;
   bool converged = false;
 };

@@ -13,7 +13,8 @@ namespace riata {
 ///   sum_i w_i (y_i - b0 - x_i.b - offset_i)^2 + alpha |Gamma D (b - m)|^2
 ///
 /// subject to lower <= b <= upper. D is diagonal: the root of each penalty factor, times the
-/// column's standard deviation with `standardize`. Among many minimizers, the nearest to m is taken.
+/// column's standard deviation with `standardize`. Among many minimizers, the nearest to m is
+/// taken.
 struct RidgeOptions {
   std::vector<double> alphas = {1.0};  ///< One, or one per target.
   std::optional<MatrixView> gamma;     ///< Any number of rows, and p columns. Empty: the identity.

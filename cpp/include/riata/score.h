@@ -56,7 +56,8 @@ class Model {
   /// The mean or the probability for one row of features(). For a model with one output.
   template <class Scalar>
   [[nodiscard]] double predict(const Scalar* row) const {
-    if (!is_single_) detail::reject("this model has several outputs: use linear() and apply_link()");
+    if (!is_single_)
+      detail::reject("this model has several outputs: use linear() and apply_link()");
     double value = intercepts_[0] + product(row, 1, weights_.data());
     if (!std::isfinite(value)) explain(row, 1);
     apply_link(parts_.link, &value, 1);
@@ -88,12 +89,14 @@ class Model {
       const double* number = std::get_if<double>(&record[c]);
       if (!column.is_categorical()) {
         if (number == nullptr || !std::isfinite(*number)) {
-          detail::reject("column '" + column.name + "' must hold a number, and not NaN or infinity");
+          detail::reject("column '" + column.name +
+                         "' must hold a number, and not NaN or infinity");
         }
         add_entry(first_features_[c], *number, out);
         continue;
       }
-      if (number != nullptr) detail::reject("column '" + column.name + "' takes the text of a level");
+      if (number != nullptr)
+        detail::reject("column '" + column.name + "' takes the text of a level");
       const Index level = find_level(c, std::get_if<std::string_view>(&record[c]));
       if (level < 0) unseen = c;
       if (level >= 0) add_entry(first_features_[c] + level, 1.0, out);
@@ -113,8 +116,9 @@ class Model {
     }
     for (Index first = 0; first < x.rows; first += kBlockRows) {
       const Index count = std::min(kBlockRows, x.rows - first);
-      linear_by_column<Scalar>({x.data + (first * x.row_stride), count, x.cols, x.row_stride, x.col_stride},
-                       out + (first * outputs()));
+      linear_by_column<Scalar>(
+          {x.data + (first * x.row_stride), count, x.cols, x.row_stride, x.col_stride},
+          out + (first * outputs()));
     }
   }
 
@@ -195,8 +199,8 @@ class Model {
     const Column& column = parts_.columns[c];
     if (text == nullptr) return column.has_missing_level ? column.width() - 1 : -1;
     const std::vector<Index>& order = level_orders_[c];
-    const auto found = std::partition_point(order.begin(), order.end(),
-                                            [&](Index level) { return column.levels[level] < *text; });
+    const auto found = std::partition_point(
+        order.begin(), order.end(), [&](Index level) { return column.levels[level] < *text; });
     return found != order.end() && column.levels[*found] == *text ? *found : -1;
   }
 
@@ -266,8 +270,9 @@ class Model {
   [[noreturn]] void reject_feature(Index feature) const {
     const auto after = std::upper_bound(first_features_.begin(), first_features_.end(), feature);
     detail::reject("X contains NaN or infinity in column " +
-                   (parts_.columns.empty() ? std::to_string(feature)
-                                           : "'" + parts_.columns[after - first_features_.begin() - 1].name + "'"));
+                   (parts_.columns.empty()
+                        ? std::to_string(feature)
+                        : "'" + parts_.columns[after - first_features_.begin() - 1].name + "'"));
   }
 
   void check_width(Index columns) const {

@@ -49,7 +49,8 @@ void Context::parallel_for(Index count, Index threads,
 void Context::parallel_ranges(Index count, Cost cost,
                               const std::function<void(Range)>& task) const {
   const Index threads = threads_for(cost);
-  const Index parts = threads > 1 && cost > kLeastCostToStart ? kRangesPerThread * threads : threads;
+  const Index parts =
+      threads > 1 && cost > kLeastCostToStart ? kRangesPerThread * threads : threads;
   parallel_for(parts, threads, [&](Index part) { task(piece_of(count, parts, part, kRangeStep)); });
 }
 

@@ -31,7 +31,8 @@ class DenseDesign final : public Design {
       return Vector::NullaryExpr(x_.rows, [&](Index i) { return x_(i, j); }).eval();
     });
     centre_ = input_.centre ? moments_.x_mean : Vector::Zero(x_.cols);
-    has_large_mean_ = (centre_.array().square() > kMostImplicitRatio * moments_.x_variance.array()).any();
+    has_large_mean_ =
+        (centre_.array().square() > kMostImplicitRatio * moments_.x_variance.array()).any();
     if (gram.size() == 0) return;
     if (!input_.centre) {
       gram.topLeftCorner(x_.cols, x_.cols).noalias() +=
@@ -40,7 +41,8 @@ class DenseDesign final : public Design {
     stored_gram_ = std::make_unique<DenseGram>(std::move(gram), x_.cols, context_);
   }
 
-  [[nodiscard]] Matrix weighted_block(const Indices& columns, Index count, const Weights& weights) const override {
+  [[nodiscard]] Matrix weighted_block(const Indices& columns, Index count,
+                                      const Weights& weights) const override {
     const auto pack_rows = [&](Range rows, Panels panels) {
       const Vector roots = weights.roots(rows);
       pack(x_, {rows}, select_all(columns), ShiftAndScale{centre_.data(), roots.data()}, panels);
@@ -52,9 +54,8 @@ class DenseDesign final : public Design {
                                  const LaneVector& coefficients) const override {
     LaneVector fit(x_.rows);
     if (has_large_mean_) {
-      const auto entry = [x = x_, centre = centre_.data(), list = columns.data()](Index i, Index c) {
-        return x(i, list[c]) - centre[list[c]];
-      };
+      const auto entry = [x = x_, centre = centre_.data(), list = columns.data()](
+                             Index i, Index c) { return x(i, list[c]) - centre[list[c]]; };
       product(entry, along_rows(), coefficients, fit);
       return fit;
     }
@@ -68,16 +69,17 @@ class DenseDesign final : public Design {
   }
 
   void transpose_times(const Indices& columns, const LaneVector& by_row,
-                          LaneVector& output) const override {
+                       LaneVector& output) const override {
     if (has_large_mean_) {
-      const auto entry = [x = x_, centre = centre_.data(), list = columns.data()](Index c, Index i) {
-        return x(i, list[c]) - centre[list[c]];
-      };
+      const auto entry = [x = x_, centre = centre_.data(), list = columns.data()](
+                             Index c, Index i) { return x(i, list[c]) - centre[list[c]]; };
       product(entry, along_columns(), by_row, output);
       return;
     }
     if (x_.col_stride == 1 && columns == all_) {
-      const auto entry = [x = x_](Index j, Index i) -> double { return x.data[(i * x.row_stride) + j]; };
+      const auto entry = [x = x_](Index j, Index i) -> double {
+        return x.data[(i * x.row_stride) + j];
+      };
       product(entry, Along::kOutputs, by_row, output);
     } else {
       const auto entry = [x = x_, list = columns.data()](Index c, Index i) -> double {
@@ -111,7 +113,8 @@ class DenseDesign final : public Design {
     const DenseView<Scalar> transposed{x_.data, x_.cols, x_.rows, x_.col_stride, x_.row_stride};
     const Vector zeros = Vector::Zero(x_.rows);
     const auto pack_columns = [&](Range columns, Panels panels) {
-      const ShiftRowsAndScale transform{zeros.data(), &centre_[columns.begin], &scale[columns.begin]};
+      const ShiftRowsAndScale transform{zeros.data(), &centre_[columns.begin],
+                                        &scale[columns.begin]};
       pack(transposed, {columns}, {{0, x_.rows}}, transform, panels);
     };
     return lower_cross_products({x_.cols, x_.rows, x_.rows}, pack_columns, context_);

@@ -48,8 +48,8 @@ Vector read_about_mean(const DenseView<Scalar>& x, const Weights& weights, Colum
 }
 
 // Adds a packed block to the sums of its columns, which start at `first`.
-void add_column_sums(Panels panels, const ConstVectorRef& roots,
-                     const ConstMatrixRef& targets, Index first, Index count, Matrix& sums) {
+void add_column_sums(Panels panels, const ConstVectorRef& roots, const ConstMatrixRef& targets,
+                     Index first, Index count, Matrix& sums) {
   for (Index c = 0; c < count; c += kPanelWidth) {
     const PanelRow* panel = panels.panel_of(c);
     const auto sum = [&](Index kind) { return Eigen::Map<PanelRow>(&sums(first + c, kind)); };

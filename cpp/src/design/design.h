@@ -69,10 +69,12 @@ class Design : public Gram {
                                          const LaneVector& coefficients) const = 0;
 
   /// Sets `output`, which has an entry for each of the columns, to X[:, columns]' * by_row.
-  virtual void transpose_times(const Indices& columns, const LaneVector& by_row, LaneVector& output) const = 0;
+  virtual void transpose_times(const Indices& columns, const LaneVector& by_row,
+                               LaneVector& output) const = 0;
 
   /// `leading_block` under other weights. The centring stays that of the design's own weights.
-  [[nodiscard]] virtual Matrix weighted_block(const Indices& columns, Index count, const Weights& weights) const = 0;
+  [[nodiscard]] virtual Matrix weighted_block(const Indices& columns, Index count,
+                                              const Weights& weights) const = 0;
 
   [[nodiscard]] Matrix leading_block(const Indices& columns, Index count) const final {
     return weighted_block(columns, count, input_.weights);

@@ -13,7 +13,9 @@ struct Selection {
   const Index* list = nullptr;
 
   [[nodiscard]] Index size() const { return range.size(); }
-  Index operator[](Index i) const { return list == nullptr ? range.begin + i : list[range.begin + i]; }
+  Index operator[](Index i) const {
+    return list == nullptr ? range.begin + i : list[range.begin + i];
+  }
 };
 
 inline Selection select_all(const Indices& list) { return {{0, size_of(list)}, list.data()}; }

@@ -24,7 +24,8 @@ class SparseDesign final : public Design {
     store_gram_if_it_pays();
   }
 
-  [[nodiscard]] Matrix weighted_block(const Indices& columns, Index count, const Weights& weights) const override {
+  [[nodiscard]] Matrix weighted_block(const Indices& columns, Index count,
+                                      const Weights& weights) const override {
     return block_from_rows(x_.rows_of(columns), columns, count, weights);
   }
 
@@ -37,7 +38,8 @@ class SparseDesign final : public Design {
     return fit;
   }
 
-  void transpose_times(const Indices& columns, const LaneVector& by_row, LaneVector& output) const override {
+  void transpose_times(const Indices& columns, const LaneVector& by_row,
+                       LaneVector& output) const override {
     const Lanes total = sum(by_row);
     const Cost cost = kSparseEntryCost * real(entries_) * real(size_of(columns)) / real(cols());
     context_.parallel_ranges(size_of(columns), cost, [&](Range range) {
@@ -73,11 +75,13 @@ class SparseDesign final : public Design {
       for (Index e = 0; e < line.size; ++e) {
         const double factor = scale[j] * scale[j] * line.values[e];
         shares[line.indices[e]] += factor * centre_[j];
-        for (Index k = e; k < line.size; ++k) products(line.indices[k], line.indices[e]) += factor * line.values[k];
+        for (Index k = e; k < line.size; ++k)
+          products(line.indices[k], line.indices[e]) += factor * line.values[k];
       }
     }
     const double centre_square = centre_.cwiseProduct(scale).squaredNorm();
-    for (Index i = 0; i < rows(); ++i) products.col(i).array() += (centre_square - shares[i]) - shares.array();
+    for (Index i = 0; i < rows(); ++i)
+      products.col(i).array() += (centre_square - shares[i]) - shares.array();
     return products;
   }
 
@@ -110,7 +114,8 @@ class SparseDesign final : public Design {
     for (Index j = 0; j < cols(); ++j) {
       const SparseLine line = x_[j];
       const Precise coefficient = coefficients[j];
-      for (Index e = 0; e < line.size; ++e) residuals[line.indices[e]] -= line.values[e] * coefficient;
+      for (Index e = 0; e < line.size; ++e)
+        residuals[line.indices[e]] -= line.values[e] * coefficient;
       mean += centre_[j] * coefficient;
     }
     for (Precise& residual : residuals) residual += mean;
@@ -205,7 +210,8 @@ class SparseDesign final : public Design {
   }
 
   // Adds the column at `position` of X'WX, from the diagonal down, to `sums`.
-  void add_lower_column(const CompressedLines& by_row, Index column, Index position, const Weights& weights, double* sums) const {
+  void add_lower_column(const CompressedLines& by_row, Index column, Index position,
+                        const Weights& weights, double* sums) const {
     context_.poll();
     const SparseLine line = x_[column];
     for (Index e = 0; e < line.size; ++e) {
@@ -218,7 +224,8 @@ class SparseDesign final : public Design {
     }
   }
 
-  [[nodiscard]] Matrix block_from_rows(const CompressedLines& by_row, const Indices& columns, Index count, const Weights& weights) const {
+  [[nodiscard]] Matrix block_from_rows(const CompressedLines& by_row, const Indices& columns,
+                                       Index count, const Weights& weights) const {
     const Vector centre = gather(centre_, columns);
     const Vector means = Vector::NullaryExpr(centre.size(), [&](Index c) {
       const SparseLine line = x_[columns[c]];
@@ -265,8 +272,8 @@ class SparseDesign final : public Design {
     const CompressedLines by_row = x_.rows_of(all_);
     const double most_entries = kMostGramCopies * real(entries_);
     if (real(cols()) * real(cols()) <= most_entries) {
-      stored_gram_ =
-          std::make_unique<DenseGram>(block_from_rows(by_row, all_, cols(), input_.weights), cols(), context_);
+      stored_gram_ = std::make_unique<DenseGram>(
+          block_from_rows(by_row, all_, cols(), input_.weights), cols(), context_);
       return;
     }
     // The number of entries is known only once they have been computed.

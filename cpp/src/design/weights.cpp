@@ -38,8 +38,8 @@ Vector Weights::roots(Range rows) const {
 Spread spread_of(const DenseView<double>& values, Index column, const Weights& weights) {
   const double origin = values(weights.heaviest(), column);
   const SplitSum mean = split_sum(origin, sum_over_rows(values.rows, [&](Index row) {
-                        return weights[row] * (values(row, column) - origin);
-                      }));
+                                    return weights[row] * (values(row, column) - origin);
+                                  }));
   const double variance = sum_over_rows(values.rows, [&](Index row) {
     const double deviation = (values(row, column) - mean.rounded) - mean.tail;
     return weights[row] * deviation * deviation;

@@ -26,10 +26,11 @@ NullFit fit_unpenalized(const Quadratic& problem, const Stopping& stopping,
     return !penalty.is_penalized() && !penalty.is_pinned();
   };
   if (std::none_of(problem.penalty.begin(), problem.penalty.end(), moves)) return fit;
-  solve_path(without_penalized(problem), {0.0}, Vector(fit.x), stopping, context, [&](const PathPoint& point) {
-    for (Index c = 0; c < point.x.size(); ++c) fit.x[point.columns[c]] = point.x[c];
-    fit.gradient = point.gradient;
-  });
+  solve_path(without_penalized(problem), {0.0}, Vector(fit.x), stopping, context,
+             [&](const PathPoint& point) {
+               for (Index c = 0; c < point.x.size(); ++c) fit.x[point.columns[c]] = point.x[c];
+               fit.gradient = point.gradient;
+             });
   return fit;
 }
 
@@ -80,14 +81,16 @@ std::vector<double> alpha_grid(const std::vector<AlphaRange>& ranges, Index coun
   }
   // Every alpha gives the same fit then, so any grid will do.
   if (whole.largest == 0) whole = {1.0, kDefaultEps};
-  const double log_ratio = eps ? std::log(*eps) : std::log(whole.smallest) - std::log(whole.largest);
+  const double log_ratio =
+      eps ? std::log(*eps) : std::log(whole.smallest) - std::log(whole.largest);
   std::vector<double> alphas(count, whole.largest);
   for (Index i = 1; i < count; ++i) alphas[i] *= std::exp(log_ratio * real(i) / real(count - 1));
   return alphas;
 }
 
 std::vector<double> sort_descending(const std::vector<double>& alphas, Indices& positions) {
-  std::stable_sort(positions.begin(), positions.end(), [&](Index a, Index b) { return alphas[a] > alphas[b]; });
+  std::stable_sort(positions.begin(), positions.end(),
+                   [&](Index a, Index b) { return alphas[a] > alphas[b]; });
   std::vector<double> descending;
   descending.reserve(positions.size());
   for (const Index position : positions) descending.push_back(alphas[position]);

@@ -14,12 +14,17 @@ using GlmReceiver = std::function<void(const PathPoint&, double loss)>;
 // A loss with its offset, as a problem for the engine.
 class Glm {
  public:
-  Glm(const Design& design, const Loss& loss, Matrix offset, const Parameters& parameters, const Context& context)
-      : context_(context), model_(design, loss, std::move(offset)), hessian_(model_, context), start_(Vector::Zero(model_.variables())) {
+  Glm(const Design& design, const Loss& loss, Matrix offset, const Parameters& parameters,
+      const Context& context)
+      : context_(context),
+        model_(design, loss, std::move(offset)),
+        hessian_(model_, context),
+        start_(Vector::Zero(model_.variables())) {
     const Index outputs = loss.outputs();
     Indices intercepts;
     for (Index k = 1; k <= outputs; ++k) intercepts.push_back((k * model_.stride()) - 1);
-    const Vector guess = parameters.fit_intercept() ? loss.start(model_.offset()) : Vector::Zero(outputs);
+    const Vector guess =
+        parameters.fit_intercept() ? loss.start(model_.offset()) : Vector::Zero(outputs);
     for (Index k = 0; k < outputs; ++k) start_[intercepts[k]] = guess[k];
     measure_at(model_.offset().rowwise() + guess.transpose());
 
@@ -35,12 +40,16 @@ class Glm {
   [[nodiscard]] const Vector& start() const { return start_; }
 
   // The spreads are those of a Gaussian problem with the same typical curvature.
-  [[nodiscard]] Quadratic problem() const { return {hessian_, spread_, Vector::Zero(spread_.size()), penalty_, scale_}; }
+  [[nodiscard]] Quadratic problem() const {
+    return {hessian_, spread_, Vector::Zero(spread_.size()), penalty_, scale_};
+  }
 
-  void solve(const Quadratic& problem, const std::vector<double>& alphas, const Vector& start, const Stopping& stopping, const GlmReceiver& receive) {
+  void solve(const Quadratic& problem, const std::vector<double>& alphas, const Vector& start,
+             const Stopping& stopping, const GlmReceiver& receive) {
     WorkingSet set(problem);
     NewtonSolver solver(set, model_, hessian_, curvature_, stopping, context_);
-    solve_path(set, solver, alphas, start, stopping, [&](const PathPoint& point) { receive(point, solver.losses()[point.lane]); });
+    solve_path(set, solver, alphas, start, stopping,
+               [&](const PathPoint& point) { receive(point, solver.losses()[point.lane]); });
   }
 
  private:
@@ -53,10 +62,12 @@ class Glm {
     model_.loss().evaluate(gradient);
     double square = 0.0;
     for (const LaneVector& output : gradient) {
-      for (Index i = 0; i < weights.rows(); ++i) square += weights[i] > 0 ? output[i][0] * output[i][0] / weights[i] : 0.0;
+      for (Index i = 0; i < weights.rows(); ++i)
+        square += weights[i] > 0 ? output[i][0] * output[i][0] / weights[i] : 0.0;
     }
     scale_ = square > 0 ? std::sqrt(square / real(linear.cols()) / curvature_) : 1.0;
-    require(std::isfinite(scale_) && std::isfinite(curvature_), "y, offset or prior_mean is so large that the loss overflows");
+    require(std::isfinite(scale_) && std::isfinite(curvature_),
+            "y, offset or prior_mean is so large that the loss overflows");
   }
 
   const Context& context_;
@@ -71,8 +82,11 @@ class Glm {
 
 Matrix offset_of(const Data& data, Index outputs) {
   if (data.offset.empty()) return Matrix::Zero(data.y.rows, outputs);
-  require(data.offset.cols == 1 || data.offset.cols == outputs, "offset has ", data.offset.cols, " columns, but the model has ", outputs);
-  return Matrix::NullaryExpr(data.y.rows, outputs, [&](Index i, Index k) { return data.offset(i, data.offset.cols > 1 ? k : 0); });
+  require(data.offset.cols == 1 || data.offset.cols == outputs, "offset has ", data.offset.cols,
+          " columns, but the model has ", outputs);
+  return Matrix::NullaryExpr(data.y.rows, outputs, [&](Index i, Index k) {
+    return data.offset(i, data.offset.cols > 1 ? k : 0);
+  });
 }
 
 Vector dense_of(const PathPoint& point, Index size) {
@@ -88,7 +102,8 @@ double null_loss(Glm glm, Index stride, const Stopping& stopping) {
     if ((v + 1) % stride != 0) problem.penalty[v] = {0.0, 0.0, {0.0, 0.0}};
   }
   double found = 0.0;
-  glm.solve(problem, {0.0}, glm.start(), {stopping.tol}, [&](const PathPoint& /*point*/, double loss) { found = loss; });
+  glm.solve(problem, {0.0}, glm.start(), {stopping.tol},
+            [&](const PathPoint& /*point*/, double loss) { found = loss; });
   return found;
 }
 
@@ -97,12 +112,14 @@ double null_loss(Glm glm, Index stride, const Stopping& stopping) {
 void centre_over_classes(const Parameters& parameters, double alpha, MatrixRef x) {
   const Penalty& penalty = parameters.penalty();
   for (Index j = 0; j < x.rows(); ++j) {
-    const bool is_open = j == size_of(penalty) || (!penalty[j].times(alpha).is_penalized() && !penalty[j].bounds.is_finite());
+    const bool is_open = j == size_of(penalty) || (!penalty[j].times(alpha).is_penalized() &&
+                                                   !penalty[j].bounds.is_finite());
     if (is_open) x.row(j).array() -= x.row(j).mean();
   }
 }
 
-std::vector<Solution> solutions_of(const PathPoint& point, double alpha, const Parameters& parameters, Family family, Index outputs) {
+std::vector<Solution> solutions_of(const PathPoint& point, double alpha,
+                                   const Parameters& parameters, Family family, Index outputs) {
   const Index p = parameters.anchor().size();
   std::vector<std::vector<std::pair<Index, double>>> moves(outputs);
   Vector intercepts = Vector::Zero(outputs);
@@ -136,31 +153,41 @@ std::vector<Solution> solutions_of(const PathPoint& point, double alpha, const P
 
 }  // namespace
 
-std::vector<Path> fit_glm_path(const Data& data, const Loss& loss, const PathOptions& options, const Context& context) {
+std::vector<Path> fit_glm_path(const Data& data, const Loss& loss, const PathOptions& options,
+                               const Context& context) {
   const Index outputs = loss.outputs();
   ModelOptions model = options.model;
   // Cox has no intercept, but one inside lets the columns be centred at no cost in accuracy.
   model.fit_intercept = model.fit_intercept || options.family.kind == Family::kCox;
   const double zero = 0.0;
-  const auto design = make_design(data.x, {{&zero, data.y.rows, 1, 0, 0}, Weights(data.sample_weight, data.y.rows), model.fit_intercept, 0.0}, context);
+  const auto design = make_design(data.x,
+                                  {{&zero, data.y.rows, 1, 0, 0},
+                                   Weights(data.sample_weight, data.y.rows),
+                                   model.fit_intercept,
+                                   0.0},
+                                  context);
   const Parameters parameters(design->moments(), model, options.l1_ratio);
   const Index stride = design->cols() + 1;
 
   Matrix offset = offset_of(data, outputs);
-  const double null = null_loss(Glm(*design, loss, offset, parameters, context), stride, options.stopping);
+  const double null =
+      null_loss(Glm(*design, loss, offset, parameters, context), stride, options.stopping);
   if (!parameters.anchor().isZero(0.0)) {
-    offset.colwise() += Vector(lane_of(design->times(design->all_columns(), in_all_lanes(parameters.anchor())), 0));
+    offset.colwise() +=
+        Vector(lane_of(design->times(design->all_columns(), in_all_lanes(parameters.anchor())), 0));
   }
   Glm glm(*design, loss, std::move(offset), parameters, context);
   const Quadratic problem = glm.problem();
 
   // This also finds out whether the unpenalized columns leave an optimum at any alpha.
   NullFit null_fit;
-  glm.solve(without_penalized(problem), {0.0}, glm.start(), options.stopping, [&](const PathPoint& point, double /*loss*/) {
-    null_fit = {dense_of(point, problem.spread.size()), point.gradient};
-  });
+  glm.solve(without_penalized(problem), {0.0}, glm.start(), options.stopping,
+            [&](const PathPoint& point, double /*loss*/) {
+              null_fit = {dense_of(point, problem.spread.size()), point.gradient};
+            });
   std::vector<double> alphas(options.alphas.data, options.alphas.data + options.alphas.size);
-  if (alphas.empty()) alphas = alpha_grid({alpha_range(problem, null_fit)}, options.alpha_count, options.eps);
+  if (alphas.empty())
+    alphas = alpha_grid({alpha_range(problem, null_fit)}, options.alpha_count, options.eps);
   Vector start = null_fit.x;
   for (Index k = 0; k < options.warm_start.cols; ++k) {
     start.segment(k * stride, stride - 1) = parameters.to_variables(options.warm_start, k);
@@ -171,7 +198,8 @@ std::vector<Path> fit_glm_path(const Data& data, const Loss& loss, const PathOpt
   const Index positive = std::find(descending.begin(), descending.end(), 0.0) - descending.begin();
   std::vector<Path> paths(outputs, Path(alphas.size()));
   const auto keep = [&](Index position, const PathPoint& point, double value) {
-    std::vector<Solution> solutions = solutions_of(point, descending[position], parameters, options.family.kind, outputs);
+    std::vector<Solution> solutions =
+        solutions_of(point, descending[position], parameters, options.family.kind, outputs);
     for (Index k = 0; k < outputs; ++k) {
       Solution& solution = paths[k][order[position]] = std::move(solutions[k]);
       solution.alpha = descending[position];
@@ -188,9 +216,11 @@ std::vector<Path> fit_glm_path(const Data& data, const Loss& loss, const PathOpt
   // No penalty is a case of its own: every column is in, and there may be no optimum.
   Quadratic unpenalized = problem;
   for (CoordinatePenalty& penalty : unpenalized.penalty) penalty = penalty.times(0.0);
-  glm.solve(unpenalized, {0.0}, null_fit.x, options.stopping, [&](const PathPoint& point, double value) {
-    for (Index position = positive; position < size_of(alphas); ++position) keep(position, point, value);
-  });
+  glm.solve(unpenalized, {0.0}, null_fit.x, options.stopping,
+            [&](const PathPoint& point, double value) {
+              for (Index position = positive; position < size_of(alphas); ++position)
+                keep(position, point, value);
+            });
   return paths;
 }
 

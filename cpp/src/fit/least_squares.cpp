@@ -8,7 +8,10 @@
 namespace riata {
 
 LeastSquares::LeastSquares(const Source& source, const ModelOptions& model, double l1_ratio)
-    : gram_(source.gram()), moments_(source.moments()), has_rows_(source.has_rows()), parameters_(moments_, model, l1_ratio) {
+    : gram_(source.gram()),
+      moments_(source.moments()),
+      has_rows_(source.has_rows()),
+      parameters_(moments_, model, l1_ratio) {
   anchor_image_ = gram_.apply(parameters_.anchor());
   anchor_losses_ = Vector::NullaryExpr(targets(), [&](Index target) {
     return null_loss(target) + parameters_.anchor().dot(anchor_image_ - (2 * correlations(target)));
@@ -19,13 +22,16 @@ LeastSquares::LeastSquares(const Source& source, const ModelOptions& model, doub
 
 RidgeProblem LeastSquares::ridge_problem(const Design& design, const Design* gamma) const {
   const Index columns = parameters_.anchor().size();
-  RidgeProblem problem{design, gamma, Vector(columns), Vector(columns), parameters_.anchor(), parameters_.anchor(), {}};
+  RidgeProblem problem{
+      design, gamma, Vector(columns), Vector(columns), parameters_.anchor(), parameters_.anchor(),
+      {}};
   for (Index j = 0; j < columns; ++j) {
     problem.penalty_scale[j] = std::sqrt(parameters_.factor_of(j)) * parameters_.unit_of(j);
     problem.norm_scale[j] = parameters_.unit_of(j) > 0 ? parameters_.unit_of(j) : 1.0;
     problem.anchor_gap[j] -= parameters_.prior_of(j);
     const Interval bounds = parameters_.bounds_of(j);
-    problem.bounds.push_back({bounds.lower - parameters_.anchor()[j], bounds.upper - parameters_.anchor()[j]});
+    problem.bounds.push_back(
+        {bounds.lower - parameters_.anchor()[j], bounds.upper - parameters_.anchor()[j]});
   }
   return problem;
 }
@@ -50,8 +56,10 @@ double LeastSquares::null_loss(Index target) const {
 }
 
 Quadratic LeastSquares::quadratic(Index target) const {
-  const double scale = std::sqrt(std::max(null_loss(target), parameters_.anchor().dot(anchor_image_)));
-  return {gram_, parameters_.spread(), correlations(target) - anchor_image_, parameters_.penalty(), scale > 0 ? scale : 1.0};
+  const double scale =
+      std::sqrt(std::max(null_loss(target), parameters_.anchor().dot(anchor_image_)));
+  return {gram_, parameters_.spread(), correlations(target) - anchor_image_, parameters_.penalty(),
+          scale > 0 ? scale : 1.0};
 }
 
 double LeastSquares::mean_square(const Quadratic& problem, Index target,

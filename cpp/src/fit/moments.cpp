@@ -35,7 +35,8 @@ Moments moments_of(const Data& data, const Context& context) {
   moments.covariance.resize(size * p);
   Eigen::Map<Matrix> covariance(moments.covariance.data(), size, p);
   const auto copy_lower = [&](const ConstMatrixRef& gram) {
-    for (Index j = 0; j < p; ++j) covariance.col(j).segment(j, p - j) = gram.col(j).segment(j, p - j);
+    for (Index j = 0; j < p; ++j)
+      covariance.col(j).segment(j, p - j) = gram.col(j).segment(j, p - j);
   };
   const auto whole = source.gram().whole();
   whole ? copy_lower(*whole) : copy_lower(source.gram().leading_block(first_indices(p), p));
@@ -66,16 +67,21 @@ void add_groups(const DenseView<Scalar>& x, const Data& data, const std::int32_t
       const Index size = size_of(rows);
       if (size == 0) return;
       using Piece = Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic>;
-      const Piece piece =
-          by_row ? Piece(Piece::NullaryExpr(x.cols, size, [&](Index j, Index i) { return x(rows[i], j); }))
-                 : Piece(Piece::NullaryExpr(size, x.cols, [&](Index i, Index j) { return x(rows[i], j); }));
+      const Piece piece = by_row
+                              ? Piece(Piece::NullaryExpr(
+                                    x.cols, size, [&](Index j, Index i) { return x(rows[i], j); }))
+                              : Piece(Piece::NullaryExpr(
+                                    size, x.cols, [&](Index i, Index j) { return x(rows[i], j); }));
       const Matrix y_piece =
           Matrix::NullaryExpr(size, y.cols, [&](Index i, Index j) { return y(rows[i], j); });
-      const Vector weights = Vector::NullaryExpr(data.sample_weight.empty() ? 0 : size,
-                                                 [&](Index i) { return data.sample_weight[rows[i]]; });
-      const DenseView<Scalar> view{piece.data(), size, x.cols, by_row ? x.cols : 1, by_row ? 1 : size};
+      const Vector weights =
+          Vector::NullaryExpr(data.sample_weight.empty() ? 0 : size,
+                              [&](Index i) { return data.sample_weight[rows[i]]; });
+      const DenseView<Scalar> view{piece.data(), size, x.cols, by_row ? x.cols : 1,
+                                   by_row ? 1 : size};
       Moments found = moments_of(
-          {view, {y_piece.data(), size, y.cols, 1, size}, {weights.data(), weights.size()}, {}}, context);
+          {view, {y_piece.data(), size, y.cols, 1, size}, {weights.data(), weights.size()}, {}},
+          context);
       if (moments[group].weight == 0) {
         moments[group] = std::move(found);
       } else {
@@ -121,13 +127,16 @@ void Moments::merge(const Moments& other) {
     return;
   }
   check_moments(*this);
-  require(columns == other.columns, "X has ", other.columns, " columns, but earlier rows had ", columns);
-  require(targets == other.targets, "y has ", other.targets, " columns, but earlier rows had ", targets);
+  require(columns == other.columns, "X has ", other.columns, " columns, but earlier rows had ",
+          columns);
+  require(targets == other.targets, "y has ", other.targets, " columns, but earlier rows had ",
+          targets);
   const Index size = columns + targets;
   const auto theirs = [](const std::vector<double>& values) {
     return as_vector({values.data(), size_of(values)});
   };
-  const Vector gap = (theirs(other.mean) - mapped(mean)) + (theirs(other.mean_tail) - mapped(mean_tail));
+  const Vector gap =
+      (theirs(other.mean) - mapped(mean)) + (theirs(other.mean_tail) - mapped(mean_tail));
   const double total = weight + other.weight;
   const double own_share = weight / total;
   const double share = other.weight / total;
@@ -152,7 +161,8 @@ void Moments::merge(const Moments& other) {
   weight = total;
 }
 
-std::vector<double> Moments::fit_variances(const std::vector<Index>& used, const DenseView<double>& coefficients) const {
+std::vector<double> Moments::fit_variances(const std::vector<Index>& used,
+                                           const DenseView<double>& coefficients) const {
   check_moments(*this);
   const Index count = size_of(used);
   require(coefficients.cols == count && std::is_sorted(used.begin(), used.end()) &&
@@ -164,7 +174,8 @@ std::vector<double> Moments::fit_variances(const std::vector<Index>& used, const
     Indices active;
     LaneVector values;
     for (Index c = 0; c < count; ++c) {
-      const Lanes value = Lanes::NullaryExpr([&](Index lane) { return lane < width ? coefficients(first + lane, c) : 0.0; });
+      const Lanes value = Lanes::NullaryExpr(
+          [&](Index lane) { return lane < width ? coefficients(first + lane, c) : 0.0; });
       if (value.abs().maxCoeff() == 0) continue;
       active.push_back(used[c]);
       values.push_back(value);

@@ -53,7 +53,8 @@ Vector Parameters::to_variables(const DenseView<double>& coefficients, Index out
   });
 }
 
-Solution Parameters::to_solution(std::vector<std::pair<Index, double>> moves, double centred_intercept) const {
+Solution Parameters::to_solution(std::vector<std::pair<Index, double>> moves,
+                                 double centred_intercept) const {
   for (const Index j : anchored_) moves.emplace_back(j, 0.0);
   if (!std::is_sorted(moves.begin(), moves.end())) std::sort(moves.begin(), moves.end());
 

@@ -32,7 +32,8 @@ class Parameters {
 
   /// The coefficients, df and intercept, from the variables that are not zero, by column.
   /// `centred_intercept` goes with centred columns.
-  [[nodiscard]] Solution to_solution(std::vector<std::pair<Index, double>> moves, double centred_intercept) const;
+  [[nodiscard]] Solution to_solution(std::vector<std::pair<Index, double>> moves,
+                                     double centred_intercept) const;
 
  private:
   const ColumnMoments& moments_;

@@ -19,8 +19,9 @@ void check_path_options(const PathOptions& options, Index columns, Index targets
   require(options.l1_ratio >= 0 && options.l1_ratio <= 1, "l1_ratio must be between 0 and 1, not ",
           options.l1_ratio);
   check_alphas(options.alphas);
-  require(!options.alphas.empty() || (options.alpha_count > 0 && options.alpha_count <= kMostAlphas),
-          "the number of alphas must be between 1 and ", kMostAlphas, ", not ", options.alpha_count);
+  require(
+      !options.alphas.empty() || (options.alpha_count > 0 && options.alpha_count <= kMostAlphas),
+      "the number of alphas must be between 1 and ", kMostAlphas, ", not ", options.alpha_count);
   if (options.eps) {
     require(*options.eps > 0 && *options.eps <= 1, "eps must be above 0 and at most 1, not ",
             *options.eps);
@@ -35,7 +36,8 @@ void check_path_options(const PathOptions& options, Index columns, Index targets
 
 // The engine works on G, which squares the condition number. Without an l1 term the support is
 // everything, so the ridge solver takes over where that loses digits or where G is too large.
-bool needs_ridge_solver(const Quadratic& problem, double alpha, double l1_ratio, const Source& source) {
+bool needs_ridge_solver(const Quadratic& problem, double alpha, double l1_ratio,
+                        const Source& source) {
   constexpr double kLeastSafeRidge = 1e-6;
   if (alpha == 0) return true;
   if (l1_ratio > 0) return false;
@@ -51,10 +53,12 @@ bool needs_ridge_solver(const Quadratic& problem, double alpha, double l1_ratio,
 
 // Fits the alphas at the positions in `order`.
 Path fit_by_engine(const LeastSquares& loss, Index target, const std::vector<double>& alphas,
-                   Indices order, Vector start, const PathOptions& options, const Context& context) {
+                   Indices order, Vector start, const PathOptions& options,
+                   const Context& context) {
   const std::vector<double> descending = sort_descending(alphas, order);
   const Quadratic problem = loss.quadratic(target);
-  if (!options.warm_start.empty()) start = loss.parameters().to_variables(options.warm_start, target);
+  if (!options.warm_start.empty())
+    start = loss.parameters().to_variables(options.warm_start, target);
   Path path(alphas.size());
   solve_path(problem, descending, start, options.stopping, context, [&](const PathPoint& point) {
     path[order[point.position]] =
@@ -106,14 +110,15 @@ std::vector<Path> fit_source(Source& source, const PathOptions& options, const C
     for (const Index a : by_ridge) {
       for (Index target = 0; target < targets; ++target) {
         const Quadratic problem = loss.quadratic(target);
-        paths[target][a] = loss.to_solution(problem, target, alphas[a],
-                                            solver.solve(problem, target, alphas[a]),
-                                            options.duality_gap);
+        paths[target][a] =
+            loss.to_solution(problem, target, alphas[a], solver.solve(problem, target, alphas[a]),
+                             options.duality_gap);
       }
     }
   }
   for (Path& path : paths) {
-    for (Solution& solution : path) solution.converged = solution.certificate <= options.stopping.tol;
+    for (Solution& solution : path)
+      solution.converged = solution.certificate <= options.stopping.tol;
   }
   return paths;
 }
@@ -124,19 +129,22 @@ std::vector<Path> fit_path(const Data& data, const PathOptions& options) {
   check_data(data);
   const Context context(options.execution);
   if (options.family.kind != Family::kGaussian) {
-    const auto loss = make_loss({options.family, data.y, Weights(data.sample_weight, data.y.rows), context});
+    const auto loss =
+        make_loss({options.family, data.y, Weights(data.sample_weight, data.y.rows), context});
     check_path_options(options, cols_of(data.x), loss->outputs());
     return fit_glm_path(data, *loss, options, context);
   }
   check_path_options(options, cols_of(data.x), data.y.cols);
-  const double checks = real(data.y.cols) * (kLeastChecks + real(ceil_div(alpha_count(options), kLanes)));
+  const double checks =
+      real(data.y.cols) * (kLeastChecks + real(ceil_div(alpha_count(options), kLanes)));
   Source source(data, options.model.fit_intercept, checks, context);
   return fit_source(source, options, context);
 }
 
 std::vector<Path> fit_path(const Moments& moments, const PathOptions& options) {
   check_moments(moments);
-  require(options.family.kind == Family::kGaussian, "only the Gaussian family can be fitted to moments");
+  require(options.family.kind == Family::kGaussian,
+          "only the Gaussian family can be fitted to moments");
   check_path_options(options, moments.columns, moments.targets);
   const Context context(options.execution);
   Source source(moments, options.model.fit_intercept, context);

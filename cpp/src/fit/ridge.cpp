@@ -11,7 +11,8 @@ namespace {
 
 void check_ridge_options(const RidgeOptions& options, Index columns, Index targets) {
   const Index count = size_of(options.alphas);
-  require(count == 1 || count == targets, "alpha has ", count, " values, but y has ", targets, " columns");
+  require(count == 1 || count == targets, "alpha has ", count, " values, but y has ", targets,
+          " columns");
   check_alphas({options.alphas.data(), count});
   check_model(options.model, columns);
   check_stopping(options.stopping);
@@ -24,7 +25,8 @@ void check_ridge_options(const RidgeOptions& options, Index columns, Index targe
 // A direct solve needs all of G, and an iterative one on sparse data some hundreds of products.
 double expected_products(const MatrixView& x) {
   constexpr double kSparseProducts = 4.0;
-  if (!std::holds_alternative<DenseView<double>>(x) && !std::holds_alternative<DenseView<float>>(x)) {
+  if (!std::holds_alternative<DenseView<double>>(x) &&
+      !std::holds_alternative<DenseView<float>>(x)) {
     return kSparseProducts;
   }
   return cols_of(x) <= std::min(rows_of(x), kLargestFactor) ? kInfinity : 0.0;
@@ -34,13 +36,16 @@ double expected_products(const MatrixView& x) {
 void add_covariance(const Source& source, const RidgeProblem& problem, const RidgeFactor& factor,
                     const RidgeSolution& solution, bool fit_intercept, const Context& context,
                     RidgeFit& fit) {
-  require(factor.has_full_rank(), "there is no covariance matrix, because the columns of X are "
+  require(factor.has_full_rank(),
+          "there is no covariance matrix, because the columns of X are "
           "collinear and the penalty does not tell them apart");
   const double weight = source.total_weight();
-  const double residual_df = std::max(weight, source.rows()) - fit.effective_df - (fit_intercept ? 1.0 : 0.0);
-  require(residual_df > 0 && solution.residuals, 
+  const double residual_df =
+      std::max(weight, source.rows()) - fit.effective_df - (fit_intercept ? 1.0 : 0.0);
+  require(residual_df > 0 && solution.residuals,
           "there is no covariance matrix, because no degrees of freedom are left for the noise");
-  fit.noise_variance = weight * solution.residuals.value_or(ResidualSums{}).mean_square / residual_df;
+  fit.noise_variance =
+      weight * solution.residuals.value_or(ResidualSums{}).mean_square / residual_df;
 
   const Index p = solution.x.size();
   const double scale = fit.noise_variance / weight;
@@ -51,7 +56,8 @@ void add_covariance(const Source& source, const RidgeProblem& problem, const Rid
     context.poll();
     covariance.col(j) = scale * factor.solve(Vector::Unit(p, j));
     // The data say nothing about a constant column, so its prior stands.
-    if (covariance(j, j) == 0 && prior_precision[j] > 0) covariance(j, j) = scale / prior_precision[j];
+    if (covariance(j, j) == 0 && prior_precision[j] > 0)
+      covariance(j, j) = scale / prior_precision[j];
   });
   if (!fit_intercept) return;
   const Vector& mean = source.moments().x_mean;
@@ -65,19 +71,27 @@ std::vector<RidgeFit> fit_source(Source& source, const RidgeOptions& options, bo
   if (options.gamma) {
     const Index rows = rows_of(*options.gamma);
     gamma = make_design(*options.gamma,
-                        {{&zero, rows, 1, 0, 0}, Weights({}, rows), false, expected_products(*options.gamma), "gamma"},
+                        {{&zero, rows, 1, 0, 0},
+                         Weights({}, rows),
+                         false,
+                         expected_products(*options.gamma),
+                         "gamma"},
                         context);
   }
   const LeastSquares loss(source, options.model, 0.0);
   const RidgeProblem problem = loss.ridge_problem(source.design(), gamma.get());
-  require(!options.covariance || !problem.is_bounded(), "a covariance matrix needs a fit without bounds");
+  require(!options.covariance || !problem.is_bounded(),
+          "a covariance matrix needs a fit without bounds");
   RidgeSolver solver(problem, {options.effective_df || options.covariance, options.covariance},
                      options.stopping, context);
 
   // Targets with the same alpha follow each other, and so share a factorization.
-  const auto alpha_of = [&](Index target) { return options.alphas[options.alphas.size() > 1 ? target : 0]; };
+  const auto alpha_of = [&](Index target) {
+    return options.alphas[options.alphas.size() > 1 ? target : 0];
+  };
   Indices order = first_indices(loss.targets());
-  std::stable_sort(order.begin(), order.end(), [&](Index a, Index b) { return alpha_of(a) > alpha_of(b); });
+  std::stable_sort(order.begin(), order.end(),
+                   [&](Index a, Index b) { return alpha_of(a) > alpha_of(b); });
   std::vector<RidgeFit> fits(order.size());
   for (const Index target : order) {
     const double alpha = alpha_of(target);
@@ -123,14 +137,16 @@ std::vector<Solution> tikhonov(const MatrixView& a, const DenseView<double>& b,
   require(options.x0.empty() || options.x0.size == cols_of(a), "x0 has ", options.x0.size,
           " entries, but A has ", cols_of(a), " columns");
   check_finite("x0", as_column(options.x0));
-  const RidgeOptions ridge{{options.alpha}, options.gamma,
-                           {{}, options.x0, options.lower, options.upper, false, false},
-                           options.stopping, false, false, options.execution};
+  const RidgeOptions ridge{
+      {options.alpha},  options.gamma, {{}, options.x0, options.lower, options.upper, false, false},
+      options.stopping, false,         false,
+      options.execution};
   check_ridge_options(ridge, cols_of(a), b.cols);
   const Context context(options.execution);
   Source source({a, b, {}, {}}, false, expected_products(a), context, "A");
   std::vector<Solution> solutions;
-  for (RidgeFit& fit : fit_source(source, ridge, true, context)) solutions.push_back(std::move(fit.solution));
+  for (RidgeFit& fit : fit_source(source, ridge, true, context))
+    solutions.push_back(std::move(fit.solution));
   return solutions;
 }
 

@@ -10,7 +10,8 @@ void check_moments(const Moments& moments) {
   require(moments.weight > 0, "the moments are empty: no row with a positive weight was added");
   const Index size = moments.columns + moments.targets;
   require(moments.columns > 0 && moments.targets > 0 && size_of(moments.mean) == size &&
-              size_of(moments.mean_tail) == size && size_of(moments.y_variance) == moments.targets &&
+              size_of(moments.mean_tail) == size &&
+              size_of(moments.y_variance) == moments.targets &&
               size_of(moments.covariance) == size * moments.columns,
           "the parts of the moments have inconsistent sizes");
 }
@@ -19,7 +20,8 @@ Source::Source(const Data& data, bool centre, double expected_products, const Co
                const char* name)
     : context_(context),
       centre_(centre),
-      rows_(real(data.sample_weight.empty() ? data.y.rows : (as_vector(data.sample_weight).array() > 0).count())),
+      rows_(real(data.sample_weight.empty() ? data.y.rows
+                                            : (as_vector(data.sample_weight).array() > 0).count())),
       total_weight_(data.sample_weight.empty() ? rows_ : as_vector(data.sample_weight).sum()),
       targets_(data) {
   design_ = make_design(
@@ -113,7 +115,8 @@ void Source::make_up_rows() {
   const auto view = [&](Index first, Index count) {
     return DenseView<double>{&made_up_(0, first), rank + 1, count, 1, rank + 1};
   };
-  design_ = make_design(view(0, p), {view(p, targets), Weights({}, rank + 1), false, 0.0}, context_);
+  design_ =
+      make_design(view(0, p), {view(p, targets), Weights({}, rank + 1), false, 0.0}, context_);
 }
 
 }  // namespace riata

@@ -12,18 +12,20 @@ constexpr double kLeastRemainder = 1e-10;
 constexpr Index kBlockRows = 16 * kLanes;
 
 // output += matrix[:, outputs]' * input.
-void add_transposed(const Matrix& matrix, Range outputs, const LaneVector& input, LaneVector& output) {
+void add_transposed(const Matrix& matrix, Range outputs, const LaneVector& input,
+                    LaneVector& output) {
   const auto entry = [data = matrix.data(), rows = matrix.rows()](Index o, Index i) {
     return data[i + (o * rows)];
   };
-  accumulate_products(entry, Along::kInputs, outputs.begin, outputs.end, matrix.rows(), input.data(),
-                      output.data());
+  accumulate_products(entry, Along::kInputs, outputs.begin, outputs.end, matrix.rows(),
+                      input.data(), output.data());
 }
 
 // Eight rows at a time, one in each lane.
 class ErrorSums {
  public:
-  ErrorSums(const Design& design, const Matrix& basis, const Matrix& filters, const Matrix& projections)
+  ErrorSums(const Design& design, const Matrix& basis, const Matrix& filters,
+            const Matrix& projections)
       : design_(design),
         basis_(basis),
         filters_(filters),
@@ -38,13 +40,15 @@ class ErrorSums {
     block.topRows(rows.size()) = design_.read(rows, design_.all_columns());
     const Index groups = ceil_div(rows.size(), kLanes);
     for (Index group = 0; group < groups; ++group) {
-      for (Index j = 0; j < block.cols(); ++j) rows_[group][j] = block.col(j).segment<kLanes>(group * kLanes);
+      for (Index j = 0; j < block.cols(); ++j)
+        rows_[group][j] = block.col(j).segment<kLanes>(group * kLanes);
       rotated_[group].assign(basis_.cols(), Lanes::Zero());
     }
     // A few columns of the basis meet all the rows while they are in cache.
     for (Index first = 0; first < basis_.cols(); first += 2 * kLanes) {
       const Range outputs{first, std::min(first + (2 * kLanes), basis_.cols())};
-      for (Index group = 0; group < groups; ++group) add_transposed(basis_, outputs, rows_[group], rotated_[group]);
+      for (Index group = 0; group < groups; ++group)
+        add_transposed(basis_, outputs, rows_[group], rotated_[group]);
     }
     for (Index group = 0; group < groups; ++group) {
       const Index first = rows.begin + (group * kLanes);
@@ -58,7 +62,9 @@ class ErrorSums {
   void add_group(Range rows, const LaneVector& rotated) {
     const DesignInput& input = design_.input();
     const auto by_lane = [&](const auto& value) {
-      return Lanes::NullaryExpr([&](Index lane) { return lane < rows.size() ? value(rows.begin + lane) : 0.0; }).eval();
+      return Lanes::NullaryExpr(
+                 [&](Index lane) { return lane < rows.size() ? value(rows.begin + lane) : 0.0; })
+          .eval();
     };
     const Lanes weight = by_lane([&](Index i) { return input.weights[i]; });
     const Index alphas = filters_.cols();
@@ -130,7 +136,8 @@ std::vector<double> row_products(const Data& data, bool centre, VectorView scale
 }
 
 std::vector<double> leave_one_out_errors(const Data& data, bool fit_intercept,
-                                         const RidgeSpectrum& spectrum, const Execution& execution) {
+                                         const RidgeSpectrum& spectrum,
+                                         const Execution& execution) {
   check_data(data);
   const Index rank = spectrum.basis.cols;
   require(spectrum.basis.rows == cols_of(data.x) && spectrum.filters.rows == rank &&
@@ -143,7 +150,8 @@ std::vector<double> leave_one_out_errors(const Data& data, bool fit_intercept,
   const Matrix filters = copy_of(spectrum.filters);
   const Matrix projections = copy_of(spectrum.projections);
 
-  const Index parts = context.threads_for(source.rows() * real(basis.size() + (2 * filters.size())) / kLanes);
+  const Index parts =
+      context.threads_for(source.rows() * real(basis.size() + (2 * filters.size())) / kLanes);
   std::vector<ErrorSums> sums(parts, ErrorSums(design, basis, filters, projections));
   context.parallel_for(parts, parts, [&](Index part) {
     const Range mine = piece_of(design.rows(), parts, part, kLanes);

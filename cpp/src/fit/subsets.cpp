@@ -16,19 +16,24 @@ constexpr double kMostEnumeration = 3e10;
 void check_subset_options(const SubsetOptions& options, Index columns, Index targets) {
   require(targets == 1, "a subset search takes one column of y, not ", targets);
   const Index forced = size_of(options.forced);
-  require(options.most_columns >= forced && options.most_columns <= columns, "the number of columns to choose must be from ",
-          forced, ", which are forced in, to ", columns, ", not ", options.most_columns);
-  for (const Index column : options.forced) require(column >= 0 && column < columns, "the forced column ", column, " is out of range");
+  require(options.most_columns >= forced && options.most_columns <= columns,
+          "the number of columns to choose must be from ", forced, ", which are forced in, to ",
+          columns, ", not ", options.most_columns);
+  for (const Index column : options.forced)
+    require(column >= 0 && column < columns, "the forced column ", column, " is out of range");
   require(!options.time_limit || *options.time_limit > 0, "time_limit must be positive");
   const Index open = columns - forced;
   const Index added = options.most_columns - forced;
   // Forward selection is exact for one column.
   if (!options.exact || open <= kMostExactColumns || added <= 1) return;
   double work = real(open) * real(open);
-  for (Index k = 1; k < added && work <= kMostEnumeration; ++k) work *= real(open - k + 1) / real(k);
+  for (Index k = 1; k < added && work <= kMostEnumeration; ++k)
+    work *= real(open - k + 1) / real(k);
   require(open <= kMostTimedColumns && (options.time_limit || work <= kMostEnumeration),
-          "an exact search for ", added, " of ", open, " columns would take too long. The limit is ", kMostExactColumns,
-          " columns, or ", kMostTimedColumns, " with a time_limit or for very small subsets. The forward method has no limit");
+          "an exact search for ", added, " of ", open,
+          " columns would take too long. The limit is ", kMostExactColumns, " columns, or ",
+          kMostTimedColumns,
+          " with a time_limit or for very small subsets. The forward method has no limit");
 }
 
 Subsets search(const Source& source, const SubsetOptions& options, const Context& context) {
@@ -38,12 +43,15 @@ Subsets search(const Source& source, const SubsetOptions& options, const Context
   const Quadratic problem = loss.quadratic(0);
   Indices forced = options.forced;
   std::sort(forced.begin(), forced.end());
-  require(std::adjacent_find(forced.begin(), forced.end()) == forced.end(), "a column is forced in twice");
+  require(std::adjacent_find(forced.begin(), forced.end()) == forced.end(),
+          "a column is forced in twice");
 
   const Index added = options.most_columns - size_of(forced);
   SubsetTable table = select_forward(problem, forced, added, context);
   Subsets subsets;
-  subsets.optimal = options.exact && (added <= 1 || search_exactly(problem, forced, options.time_limit, table, context));
+  subsets.optimal =
+      options.exact &&
+      (added <= 1 || search_exactly(problem, forced, options.time_limit, table, context));
   for (Index size = 0; size < size_of(table.gains); ++size) {
     Indices& columns = subsets.columns.emplace_back(forced);
     columns.insert(columns.end(), table.columns[size].begin(), table.columns[size].end());
@@ -60,7 +68,8 @@ Subsets best_subsets(const Data& data, const SubsetOptions& options) {
   check_subset_options(options, cols_of(data.x), data.y.cols);
   const Context context(options.execution);
   // Each step and each swap reads X once.
-  return search(Source(data, options.fit_intercept, real(options.most_columns), context), options, context);
+  return search(Source(data, options.fit_intercept, real(options.most_columns), context), options,
+                context);
 }
 
 Subsets best_subsets(const Moments& moments, const SubsetOptions& options) {

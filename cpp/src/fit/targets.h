@@ -11,7 +11,8 @@ class Targets {
  public:
   explicit Targets(const Data& data) : y_(data.y) {
     if (data.offset.empty()) return;
-    require(data.offset.cols == 1 || data.offset.cols == y_.cols, "offset has ", data.offset.cols, " columns, but y has ", y_.cols);
+    require(data.offset.cols == 1 || data.offset.cols == y_.cols, "offset has ", data.offset.cols,
+            " columns, but y has ", y_.cols);
     shifted_ = Matrix::NullaryExpr(y_.rows, y_.cols, [&](Index i, Index target) {
       return y_(i, target) - data.offset(i, data.offset.cols > 1 ? target : 0);
     });

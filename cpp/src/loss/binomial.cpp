@@ -24,7 +24,8 @@ class Binomial final : public Loss {
 
   [[nodiscard]] Curvature curvature(const Matrix& linear) const override {
     const Eigen::ArrayXd odds = (-linear.col(0).array().abs()).exp();
-    return diagonal_of([&](Index i, Index /*k*/) { return odds[i] / ((1 + odds[i]) * (1 + odds[i])); });
+    return diagonal_of(
+        [&](Index i, Index /*k*/) { return odds[i] / ((1 + odds[i]) * (1 + odds[i])); });
   }
 
   [[nodiscard]] Vector start(const Matrix& offset) const override {
@@ -37,6 +38,8 @@ class Binomial final : public Loss {
 
 }  // namespace
 
-std::unique_ptr<Loss> make_binomial(const LossInput& input) { return std::make_unique<Binomial>(input); }
+std::unique_ptr<Loss> make_binomial(const LossInput& input) {
+  return std::make_unique<Binomial>(input);
+}
 
 }  // namespace riata

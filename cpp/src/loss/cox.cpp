@@ -81,22 +81,30 @@ class Cox final : public Loss {
     return Vector::Zero(1);
   }
 
-  [[nodiscard]] const char* cause_of_divergence() const override { return "put some events in a perfect order"; }
+  [[nodiscard]] const char* cause_of_divergence() const override {
+    return "put some events in a perfect order";
+  }
 
  private:
   static constexpr double kLeastTotal = 1e-290;
 
-  [[nodiscard]] double start_of(Index row) const { return input_.y.cols == 3 ? input_.y(row, 0) : -kInfinity; }
+  [[nodiscard]] double start_of(Index row) const {
+    return input_.y.cols == 3 ? input_.y(row, 0) : -kInfinity;
+  }
   [[nodiscard]] double stop_of(Index row) const { return input_.y(row, input_.y.cols - 2); }
   [[nodiscard]] double event_of(Index row) const { return input_.y(row, input_.y.cols - 1); }
 
   void check() const {
     const DenseView<double>& y = input_.y;
-    require(y.cols == 2 || y.cols == 3, "y must have the columns time and event, or start, stop and event");
+    require(y.cols == 2 || y.cols == 3,
+            "y must have the columns time and event, or start, stop and event");
     const auto& strata = input_.family.strata;
-    require(strata.empty() || size_of(strata) == y.rows, "strata has ", size_of(strata), " entries, but y has ", y.rows, " rows");
+    require(strata.empty() || size_of(strata) == y.rows, "strata has ", size_of(strata),
+            " entries, but y has ", y.rows, " rows");
     for (Index i = 0; i < y.rows; ++i) {
-      require(event_of(i) == 0 || event_of(i) == 1, "the event, which is the last column of y, must be 0 or 1, but it is ", event_of(i), " at row ", i);
+      require(event_of(i) == 0 || event_of(i) == 1,
+              "the event, which is the last column of y, must be 0 or 1, but it is ", event_of(i),
+              " at row ", i);
       require(start_of(i) < stop_of(i), "start must be before stop in y, but is not at row ", i);
     }
   }
@@ -112,13 +120,15 @@ class Cox final : public Loss {
     }
     std::sort(keys.begin(), keys.end());
     keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
-    for (Index t = 0; t < size_of(keys); ++t) times_.push_back({0, 0.0, t == 0 || keys[t].first != keys[t - 1].first});
+    for (Index t = 0; t < size_of(keys); ++t)
+      times_.push_back({0, 0.0, t == 0 || keys[t].first != keys[t - 1].first});
 
     const auto times_up_to = [&](Index row, double time) {
       return std::upper_bound(keys.begin(), keys.end(), key(row, time)) - keys.begin();
     };
     for (Index i = 0; i < input_.y.rows; ++i) {
-      const Exposure exposure{i, times_up_to(i, start_of(i)), times_up_to(i, stop_of(i)), event_of(i) == 1};
+      const Exposure exposure{i, times_up_to(i, start_of(i)), times_up_to(i, stop_of(i)),
+                              event_of(i) == 1};
       if (input_.weights[i] == 0 || exposure.first == exposure.end) continue;
       exposures_.push_back(exposure);
       if (!exposure.has_event) continue;
@@ -131,7 +141,8 @@ class Cox final : public Loss {
   void for_each_event(const Visit& visit) const {
     for (Index time = 0; time < size_of(times_); ++time) {
       const Index terms = input_.family.efron ? times_[time].count : 1;
-      for (Index term = 0; term < terms; ++term) visit(time, times_[time].weight / real(terms), real(term) / real(terms));
+      for (Index term = 0; term < terms; ++term)
+        visit(time, times_[time].weight / real(terms), real(term) / real(terms));
     }
   }
 
@@ -152,7 +163,8 @@ class Cox final : public Loss {
   }
 
   [[nodiscard]] TimeSums sum_by_time(const LaneVector& values) const {
-    TimeSums sums{LaneVector(times_.size(), Lanes::Zero()), LaneVector(times_.size(), Lanes::Zero())};
+    TimeSums sums{LaneVector(times_.size(), Lanes::Zero()),
+                  LaneVector(times_.size(), Lanes::Zero())};
     for (const Exposure& exposure : exposures_) {
       const Lanes& value = values[exposure.row];
       sums.at_risk[exposure.end - 1] += value;

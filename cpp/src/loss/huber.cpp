@@ -9,7 +9,8 @@ namespace {
 class Huber final : public Loss {
  public:
   explicit Huber(const LossInput& input) : Loss(input), threshold_(input.family.threshold) {
-    require(threshold_ > 0 && std::isfinite(threshold_), "threshold must be positive, not ", threshold_);
+    require(threshold_ > 0 && std::isfinite(threshold_), "threshold must be positive, not ",
+            threshold_);
     check_y("huber", "finite", [](double /*y*/) { return true; });
   }
 
@@ -23,7 +24,9 @@ class Huber final : public Loss {
   }
 
   [[nodiscard]] Curvature curvature(const Matrix& linear) const override {
-    return diagonal_of([&](Index i, Index /*k*/) { return std::abs(linear(i, 0) - y(i)) <= threshold_ ? 1.0 : 0.0; });
+    return diagonal_of([&](Index i, Index /*k*/) {
+      return std::abs(linear(i, 0) - y(i)) <= threshold_ ? 1.0 : 0.0;
+    });
   }
 
   // The weighted median, which no outlier can drag away.
@@ -32,7 +35,9 @@ class Huber final : public Loss {
     for (Index i = 0; i < input_.y.rows; ++i) sorted[i] = {y(i) - offset(i, 0), input_.weights[i]};
     std::sort(sorted.begin(), sorted.end());
     auto median = sorted.begin();
-    for (double below = median->second; below < 0.5 && median + 1 != sorted.end(); below += median->second) ++median;
+    for (double below = median->second; below < 0.5 && median + 1 != sorted.end();
+         below += median->second)
+      ++median;
     return Vector::Constant(1, median->first);
   }
 

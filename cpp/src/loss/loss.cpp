@@ -93,7 +93,8 @@ std::vector<double> deviances(const FamilyOptions& family, const DenseView<doubl
     const Index count = std::min(kLanes, size_of(totals) - first);
     for (Index k = 0; k < outputs; ++k) {
       for (Index i = 0; i < y.rows; ++i) {
-        for (Index lane = 0; lane < count; ++lane) values[k][i][lane] = linear(i, ((first + lane) * outputs) + k);
+        for (Index lane = 0; lane < count; ++lane)
+          values[k][i][lane] = linear(i, ((first + lane) * outputs) + k);
       }
     }
     const Lanes halves = loss->evaluate(values);

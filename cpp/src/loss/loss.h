@@ -73,9 +73,12 @@ class Loss {
   /// The weight of each row times row_curvature(row, output).
   template <class RowCurvature>
   [[nodiscard]] Curvature diagonal_of(const RowCurvature& row_curvature) const {
-    return {Matrix::NullaryExpr(input_.y.rows, outputs(), [&](Index i, Index k) {
-              return input_.weights[i] > 0 ? input_.weights[i] * row_curvature(i, k) : 0.0;
-            }),
+    return {Matrix::NullaryExpr(input_.y.rows, outputs(),
+                                [&](Index i, Index k) {
+                                  return input_.weights[i] > 0
+                                             ? input_.weights[i] * row_curvature(i, k)
+                                             : 0.0;
+                                }),
             {}};
   }
 
@@ -91,7 +94,8 @@ class Loss {
   [[nodiscard]] double y(Index row) const { return input_.y(row, 0); }
 
   /// Throws unless y is one column whose every entry is valid. `range` says what that means.
-  void check_y(const char* family, const char* range, const std::function<bool(double)>& is_valid) const;
+  void check_y(const char* family, const char* range,
+               const std::function<bool(double)>& is_valid) const;
   void check_classes(const char* family, Index classes) const;
   /// The weighted share of a class. Throws NoOptimum if it is zero.
   [[nodiscard]] double share_of_class(Index label) const;

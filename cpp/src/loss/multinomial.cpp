@@ -7,7 +7,9 @@ namespace {
 
 class Multinomial final : public Loss {
  public:
-  explicit Multinomial(const LossInput& input) : Loss(input) { check_classes("multinomial", outputs()); }
+  explicit Multinomial(const LossInput& input) : Loss(input) {
+    check_classes("multinomial", outputs());
+  }
 
   [[nodiscard]] Index outputs() const override { return input_.family.classes; }
 
@@ -35,7 +37,8 @@ class Multinomial final : public Loss {
     Matrix shares = (linear.colwise() - linear.rowwise().maxCoeff()).array().exp();
     shares = shares.rowwise().sum().cwiseInverse().eval().asDiagonal() * shares;
     Curvature result = diagonal_of([&](Index i, Index k) { return shares(i, k); });
-    result.coupling = [shares, weighted = result.diagonal](const Predictors& input, Predictors& output) {
+    result.coupling = [shares, weighted = result.diagonal](const Predictors& input,
+                                                           Predictors& output) {
       for (Index i = 0; i < shares.rows(); ++i) {
         Lanes mean = Lanes::Zero();
         for (Index k = 0; k < shares.cols(); ++k) mean += shares(i, k) * input[k][i];
@@ -56,6 +59,8 @@ class Multinomial final : public Loss {
 
 }  // namespace
 
-std::unique_ptr<Loss> make_multinomial(const LossInput& input) { return std::make_unique<Multinomial>(input); }
+std::unique_ptr<Loss> make_multinomial(const LossInput& input) {
+  return std::make_unique<Multinomial>(input);
+}
 
 }  // namespace riata

@@ -6,9 +6,13 @@ namespace {
 // More than two classes are each set against the rest.
 class SquaredHinge final : public Loss {
  public:
-  explicit SquaredHinge(const LossInput& input) : Loss(input) { check_classes("squared_hinge", input.family.classes); }
+  explicit SquaredHinge(const LossInput& input) : Loss(input) {
+    check_classes("squared_hinge", input.family.classes);
+  }
 
-  [[nodiscard]] Index outputs() const override { return input_.family.classes > 2 ? input_.family.classes : 1; }
+  [[nodiscard]] Index outputs() const override {
+    return input_.family.classes > 2 ? input_.family.classes : 1;
+  }
 
   Lanes evaluate(Predictors& values) const override {
     return sum_rows(values, [&](Index i) {
@@ -33,11 +37,15 @@ class SquaredHinge final : public Loss {
   }
 
  private:
-  [[nodiscard]] double sign(Index row, Index output) const { return y(row) == real(outputs() == 1 ? 1 : output) ? 1.0 : -1.0; }
+  [[nodiscard]] double sign(Index row, Index output) const {
+    return y(row) == real(outputs() == 1 ? 1 : output) ? 1.0 : -1.0;
+  }
 };
 
 }  // namespace
 
-std::unique_ptr<Loss> make_squared_hinge(const LossInput& input) { return std::make_unique<SquaredHinge>(input); }
+std::unique_ptr<Loss> make_squared_hinge(const LossInput& input) {
+  return std::make_unique<SquaredHinge>(input);
+}
 
 }  // namespace riata

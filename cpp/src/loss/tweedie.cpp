@@ -13,8 +13,10 @@ class Tweedie final : public Loss {
   Tweedie(const LossInput& input, double power, const char* name)
       : Loss(input), a_(2 - power), b_(1 - power) {
     require(power >= 1 && power <= 2, "power must be between 1 and 2, not ", power);
-    check_y(name, a_ > 0 ? "zero or more" : "positive", [&](double y) { return y > 0 || (y == 0 && a_ > 0); });
-    log_y_ = Vector::NullaryExpr(input.y.rows, [&](Index i) { return y(i) > 0 ? std::log(y(i)) : 0.0; });
+    check_y(name, a_ > 0 ? "zero or more" : "positive",
+            [&](double y) { return y > 0 || (y == 0 && a_ > 0); });
+    log_y_ =
+        Vector::NullaryExpr(input.y.rows, [&](Index i) { return y(i) > 0 ? std::log(y(i)) : 0.0; });
     size_ = (a_ * log_y_).array().exp();
   }
 
@@ -38,7 +40,9 @@ class Tweedie final : public Loss {
     };
     const Eigen::ArrayXd rising = a_ * power_of(a_);
     const Eigen::ArrayXd falling = b_ * power_of(b_);
-    return diagonal_of([&](Index i, Index /*k*/) { return size_[i] * (rising[i] - (y(i) > 0 ? falling[i] : 0.0)); });
+    return diagonal_of([&](Index i, Index /*k*/) {
+      return size_[i] * (rising[i] - (y(i) > 0 ? falling[i] : 0.0));
+    });
   }
 
   [[nodiscard]] Vector start(const Matrix& offset) const override {

@@ -19,7 +19,8 @@ class AndersonMixer {
     // A difference that is nearly a mix of newer ones adds only rounding.
     constexpr double kLeastNovelty = 1e-5;
     Vector mixed = result;
-    std::vector<std::pair<Vector, Vector>> basis;  // Orthonormal step differences, and their results.
+    std::vector<std::pair<Vector, Vector>>
+        basis;  // Orthonormal step differences, and their results.
     for (Index past = size_of(steps_) - 1; past >= 0; --past) {
       Vector direction = step - steps_[past];
       Vector change = result - results_[past];

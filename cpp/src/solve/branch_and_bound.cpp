@@ -28,14 +28,19 @@ void factor_rows(Rows& rows, Index size) {
     auto row = rows.row(i).segment(i, size + 1 - i);
     rows(i, i) = std::max(rows(i, i), kRidge);
     row /= std::sqrt(rows(i, i));
-    for (Index r = i + 1; r < size; ++r) rows.row(r).segment(r, size + 1 - r) -= rows(i, r) * row.tail(size + 1 - r);
+    for (Index r = i + 1; r < size; ++r)
+      rows.row(r).segment(r, size + 1 - r) -= rows(i, r) * row.tail(size + 1 - r);
   }
 }
 
 class Search {
  public:
   Search(SubsetTable& table, std::optional<double> seconds, Index open, const Context& context)
-      : table_(table), seconds_(seconds), context_(context), most_(size_of(table.gains) - 1), nodes_(open + 1) {}
+      : table_(table),
+        seconds_(seconds),
+        context_(context),
+        most_(size_of(table.gains) - 1),
+        nodes_(open + 1) {}
 
   Node& root() { return nodes_.front(); }
 
@@ -43,7 +48,8 @@ class Search {
   bool visit(Index depth) {
     if (++visits_ % kNodesPerCheck == 0 || size_of(nodes_) > kNodesPerCheck) {
       context_.poll();
-      if (seconds_ && std::chrono::duration<double>(Clock::now() - start_).count() > *seconds_) return false;
+      if (seconds_ && std::chrono::duration<double>(Clock::now() - start_).count() > *seconds_)
+        return false;
     }
     Node& node = nodes_[depth];
     const Index size = size_of(node.open);
@@ -52,7 +58,8 @@ class Search {
       try_each_single(node);
       return true;
     }
-    if (depth * kSortedDepthDivisor <= size_of(nodes_) && size > 2 && fixed + 2 < most_) sort_by_importance(node);
+    if (depth * kSortedDepthDivisor <= size_of(nodes_) && size > 2 && fixed + 2 < most_)
+      sort_by_importance(node);
 
     double gain = node.fixed_gain;
     for (Index i = 0; i < size; ++i) {
@@ -92,7 +99,8 @@ class Search {
       pulls.tail(size - i) += node.upper(i, size) * row;
       squares.tail(size - i) += row.cwiseAbs2();
     }
-    for (Index j = 0; j < size; ++j) offer(node.fixed_gain + (pulls[j] * pulls[j] / squares[j]), &node.open[j], 1);
+    for (Index j = 0; j < size; ++j)
+      offer(node.fixed_gain + (pulls[j] * pulls[j] / squares[j]), &node.open[j], 1);
   }
 
   // Makes the child by Givens rotations, and returns the gain of all its columns together.
@@ -125,7 +133,8 @@ class Search {
     const Index size = size_of(node.open);
     Rows inverse = Rows::Identity(size, size);
     for (Index i = size - 1; i >= 0; --i) {
-      for (Index r = i + 1; r < size; ++r) inverse.row(i).tail(size - r) -= node.upper(i, r) * inverse.row(r).tail(size - r);
+      for (Index r = i + 1; r < size; ++r)
+        inverse.row(i).tail(size - r) -= node.upper(i, r) * inverse.row(r).tail(size - r);
       inverse.row(i) /= node.upper(i, i);
     }
     const Vector y = node.upper.col(size).head(size);
@@ -172,7 +181,8 @@ class Search {
 
 }  // namespace
 
-bool search_exactly(const Quadratic& problem, const Indices& forced, std::optional<double> seconds, SubsetTable& table, const Context& context) {
+bool search_exactly(const Quadratic& problem, const Indices& forced, std::optional<double> seconds,
+                    SubsetTable& table, const Context& context) {
   if (table.gains.size() == 1) return true;
   Indices columns;
   const auto varies = [&](Index j) { return problem.spread[j] > 0; };
@@ -193,7 +203,8 @@ bool search_exactly(const Quadratic& problem, const Indices& forced, std::option
   factor_rows(rows, size);
 
   Search search(table, seconds, size - fixed, context);
-  search.root() = {{columns.begin() + fixed, columns.end()}, rows.bottomRightCorner(size - fixed, size - fixed + 1),
+  search.root() = {{columns.begin() + fixed, columns.end()},
+                   rows.bottomRightCorner(size - fixed, size - fixed + 1),
                    rows.col(size).head(fixed).squaredNorm()};
   return search.visit(0);
 }

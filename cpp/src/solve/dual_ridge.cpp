@@ -50,7 +50,8 @@ Vector DualRidge::fit_of(const Vector& coefficients) const {
 
 Vector DualRidge::correlations_of(const Vector& by_row) const {
   LaneVector correlations(design_.cols());
-  design_.transpose_times(design_.all_columns(), in_all_lanes(by_row.cwiseProduct(roots_)), correlations);
+  design_.transpose_times(design_.all_columns(), in_all_lanes(by_row.cwiseProduct(roots_)),
+                          correlations);
   return lane_of(correlations, 0);
 }
 
@@ -85,7 +86,8 @@ double DualRidge::effective_df() const {
     for (const Lanes& entry : entries) inverse_trace += entry.square().sum();
   }
   const double filled = real((roots_.array() == 0).count()) + (design_.input().centre ? 1.0 : 0.0);
-  return std::max(0.0, real(rows) - (alpha_ * inverse_trace) - (filled * filler_ / (filler_ + alpha_)));
+  return std::max(0.0,
+                  real(rows) - (alpha_ * inverse_trace) - (filled * filler_ / (filler_ + alpha_)));
 }
 
 }  // namespace riata

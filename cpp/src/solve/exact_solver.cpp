@@ -24,11 +24,13 @@ Cost ExactSolver::factoring_cost(Index from, Index to) {
 
 Cost ExactSolver::cost(Index points, Index size) const {
   constexpr double kSolvesPerPoint = 4.0;
-  const bool refactors = std::any_of(set_.penalty().begin(), set_.penalty().end(),
-                                     [](const CoordinatePenalty& penalty) { return penalty.l2 > 0; });
+  const bool refactors =
+      std::any_of(set_.penalty().begin(), set_.penalty().end(),
+                  [](const CoordinatePenalty& penalty) { return penalty.l2 > 0; });
   const Cost factoring = refactors ? real(points) * factoring_cost(0, size)
                                    : factoring_cost(std::min(factor_.size(), size), size);
-  return factoring + (real(points) * kSolvesPerPoint * kStreamCost * real(size) * real(set_.size()));
+  return factoring +
+         (real(points) * kSolvesPerPoint * kStreamCost * real(size) * real(set_.size()));
 }
 
 void ExactSolver::solve(const Iterate& older, const Iterate& newer, std::vector<Iterate>& window) {
@@ -187,7 +189,8 @@ void ExactSolver::match_factor_to_support() {
   // A coefficient with no kink counts once it has moved: at zero it may duplicate another.
   Indices entering;
   for (Index slot = 0; slot < set_.size(); ++slot) {
-    if (factored_ridge_[slot] == kNotInFactor && x_[slot] != 0 && penalty_[slot].is_free(x_[slot])) {
+    if (factored_ridge_[slot] == kNotInFactor && x_[slot] != 0 &&
+        penalty_[slot].is_free(x_[slot])) {
       entering.push_back(slot);
     }
   }
@@ -276,7 +279,8 @@ void ExactSolver::admit_dependent(Index slot) {
     const Index size = size_of(support_);
     Indices slots = support_;
     slots.push_back(slot);
-    const Vector products = Vector::NullaryExpr(size, [&](Index i) { return entry(slots[i], slot); });
+    const Vector products =
+        Vector::NullaryExpr(size, [&](Index i) { return entry(slots[i], slot); });
     Vector direction(size + 1);
     direction << -products, 1.0;
     factor_.solve_in_place(direction.head(size));
@@ -293,7 +297,8 @@ void ExactSolver::admit_dependent(Index slot) {
     const double noise = set_.precision_at(x_).noise() * set_.spread()[slot];
     const bool flat = std::abs(slope + (curvature * x_[slot])) <= noise;
     const double least_curvature = kEpsilon * extent * extent;
-    double length = flat ? piece.clamp(0.0) - x_[slot] : slope / std::max(curvature, least_curvature);
+    double length =
+        flat ? piece.clamp(0.0) - x_[slot] : slope / std::max(curvature, least_curvature);
 
     Index blocker = -1;
     double blocked_at = 0.0;
@@ -309,7 +314,8 @@ void ExactSolver::admit_dependent(Index slot) {
     Vector change = -x_;
     for (Index i = 0; i <= size; ++i) {
       double& x = x_[slots[i]];
-      x = i == blocker ? blocked_at : penalty_[slots[i]].piece(x).clamp(x + (length * direction[i]));
+      x = i == blocker ? blocked_at
+                       : penalty_[slots[i]].piece(x).clamp(x + (length * direction[i]));
     }
     change += x_;
     add_columns(change, gradient_);

@@ -12,11 +12,16 @@ constexpr double kLeastSwapGain = 1e-10;
 class Stepwise {
  public:
   explicit Stepwise(const Quadratic& problem)
-      : problem_(problem), squares_(problem.spread.cwiseAbs2()), remainders_(squares_), pulls_(problem.linear) {}
+      : problem_(problem),
+        squares_(problem.spread.cwiseAbs2()),
+        remainders_(squares_),
+        pulls_(problem.linear) {}
 
   [[nodiscard]] const Indices& chosen() const { return chosen_; }
   [[nodiscard]] double gain() const { return gain_; }
-  [[nodiscard]] bool is_independent(Index j) const { return remainders_[j] > kLeastRemainder * squares_[j]; }
+  [[nodiscard]] bool is_independent(Index j) const {
+    return remainders_[j] > kLeastRemainder * squares_[j];
+  }
 
   /// The column that gains most in place of the one at `position`, or besides all for -1, and its
   /// net gain. The column is -1 if none is independent.
@@ -30,7 +35,9 @@ class Stepwise {
     for (Index j = 0; j < pulls_.size(); ++j) {
       const double remainder = remainders_[j] + (weight * shares[j] * shares[j]);
       const double pull = pulls_[j] + (weight * coefficient * shares[j]);
-      if (pull * pull <= most * remainder || remainder <= kLeastRemainder * squares_[j] || squares_[j] == 0) continue;
+      if (pull * pull <= most * remainder || remainder <= kLeastRemainder * squares_[j] ||
+          squares_[j] == 0)
+        continue;
       best = j;
       most = pull * pull / remainder;
     }
@@ -102,7 +109,8 @@ class Stepwise {
 
 }  // namespace
 
-SubsetTable select_forward(const Quadratic& problem, const Indices& forced, Index most_added, const Context& context) {
+SubsetTable select_forward(const Quadratic& problem, const Indices& forced, Index most_added,
+                           const Context& context) {
   Stepwise fit(problem);
   for (const Index column : forced) {
     if (problem.spread[column] > 0 && fit.is_independent(column)) fit.add(column);

@@ -123,8 +123,8 @@ class LaneSolver {
       cg_.inverse[j] *= active / (diagonal_shift(j) + (spread * spread)).max(kTiny);
     }
     const Index most_steps = std::min(kMostStepsPerRound, most_products - products_);
-    products_ += cg_.run(product_, [&](Index j) { return diagonal_shift(j); }, goal, most_steps,
-                         context_);
+    products_ +=
+        cg_.run(product_, [&](Index j) { return diagonal_shift(j); }, goal, most_steps, context_);
   }
 
   // Sets `cg_.direction` to x after `length` times the step, clipped at kinks and bounds.
@@ -165,8 +165,8 @@ class LaneSolver {
       }
       const auto failed = rise > allowed / 2;
       if (!failed.any()) break;
-      length = failed.select(backtracks < kMostBacktracks ? (kBacktrack * length).eval() : Lanes::Zero(),
-                             length);
+      length = failed.select(
+          backtracks < kMostBacktracks ? (kBacktrack * length).eval() : Lanes::Zero(), length);
     }
     x_.swap(cg_.direction);
     for (Index j = 0; j < size_; ++j) gradient_[j] += cg_.image[j];

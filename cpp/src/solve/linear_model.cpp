@@ -35,7 +35,8 @@ Predictors LinearModel::times(const Indices& variables, const LaneVector& x) con
   return linear;
 }
 
-void LinearModel::transpose_times(const Indices& variables, const Predictors& by_row, LaneVector& output) const {
+void LinearModel::transpose_times(const Indices& variables, const Predictors& by_row,
+                                  LaneVector& output) const {
   const std::vector<Block> blocks = blocks_of(variables);
   for (Index k = 0; k < size_of(blocks); ++k) {
     const Block& block = blocks[k];
@@ -46,7 +47,8 @@ void LinearModel::transpose_times(const Indices& variables, const Predictors& by
   }
 }
 
-Lanes LinearModel::evaluate(const Indices& variables, const LaneVector& x, const Indices& wanted, LaneVector& gradient) const {
+Lanes LinearModel::evaluate(const Indices& variables, const LaneVector& x, const Indices& wanted,
+                            LaneVector& gradient) const {
   Predictors values = times(variables, x);
   for (Index k = 0; k < size_of(values); ++k) {
     for (Index i = 0; i < offset_.rows(); ++i) values[k][i] += offset_(i, k);
@@ -72,7 +74,8 @@ Cost LinearModel::product_cost(const Indices& variables) const {
   return cost;
 }
 
-void Hessian::product(const Indices& from, const LaneVector& input, const Indices& to, LaneVector& output) const {
+void Hessian::product(const Indices& from, const LaneVector& input, const Indices& to,
+                      LaneVector& output) const {
   Predictors linear = model_.times(from, input);
   Predictors coupled;
   if (curvature_.coupling) {
@@ -88,26 +91,31 @@ void Hessian::product(const Indices& from, const LaneVector& input, const Indice
   model_.transpose_times(to, linear, output);
 }
 
-void Hessian::multiply(const Indices& variables, const LaneVector& input, LaneVector& output) const {
+void Hessian::multiply(const Indices& variables, const LaneVector& input,
+                       LaneVector& output) const {
   product(variables, input, first_indices(model_.variables()), output);
 }
 
 LaneProduct Hessian::restricted_to(const Indices& variables) const {
-  return [this, variables](const LaneVector& input, LaneVector& output) { product(variables, input, variables, output); };
+  return [this, variables](const LaneVector& input, LaneVector& output) {
+    product(variables, input, variables, output);
+  };
 }
 
 Matrix Hessian::block_by_products(const Indices& variables, Index count) const {
   Matrix result(size_of(variables), count);
-  context_.parallel_for(ceil_div(count, kLanes), context_.threads_for(block_cost(variables, count)), [&](Index group) {
-    const Index first = group * kLanes;
-    const Index width = std::min(kLanes, count - first);
-    const Indices rows(variables.begin() + first, variables.end());
-    LaneVector units(width, Lanes::Zero());
-    for (Index c = 0; c < width; ++c) units[c][c] = 1.0;
-    LaneVector products(rows.size());
-    product({rows.begin(), rows.begin() + width}, units, rows, products);
-    for (Index c = 0; c < width; ++c) result.col(first + c).tail(size_of(rows)) = lane_of(products, c);
-  });
+  context_.parallel_for(ceil_div(count, kLanes), context_.threads_for(block_cost(variables, count)),
+                        [&](Index group) {
+                          const Index first = group * kLanes;
+                          const Index width = std::min(kLanes, count - first);
+                          const Indices rows(variables.begin() + first, variables.end());
+                          LaneVector units(width, Lanes::Zero());
+                          for (Index c = 0; c < width; ++c) units[c][c] = 1.0;
+                          LaneVector products(rows.size());
+                          product({rows.begin(), rows.begin() + width}, units, rows, products);
+                          for (Index c = 0; c < width; ++c)
+                            result.col(first + c).tail(size_of(rows)) = lane_of(products, c);
+                        });
   return result;
 }
 
@@ -119,18 +127,22 @@ Matrix Hessian::leading_block(const Indices& variables, Index count) const {
     const auto& [positions, columns, intercept] = blocks[k];
     const Vector weights = curvature_.diagonal.col(k);
     const double total = weights.sum();
-    const Index leading = std::lower_bound(positions.begin(), positions.end(), count) - positions.begin();
+    const Index leading =
+        std::lower_bound(positions.begin(), positions.end(), count) - positions.begin();
     if (leading > 0) {
-      const Matrix block = model_.design().weighted_block(columns, leading, Weights({weights.data(), weights.size()}, weights.size()));
+      const Matrix block = model_.design().weighted_block(
+          columns, leading, Weights({weights.data(), weights.size()}, weights.size()));
       for (Index j = 0; j < leading; ++j) {
-        for (Index i = j; i < size_of(columns); ++i) result(positions[i], positions[j]) = total * block(i, j);
+        for (Index i = j; i < size_of(columns); ++i)
+          result(positions[i], positions[j]) = total * block(i, j);
       }
     }
     if (intercept < 0) continue;
     if (intercept < count) result(intercept, intercept) = total;
     const Index wanted = intercept < count ? size_of(columns) : leading;
     LaneVector sums(wanted);
-    model_.design().transpose_times({columns.begin(), columns.begin() + wanted}, in_all_lanes(weights), sums);
+    model_.design().transpose_times({columns.begin(), columns.begin() + wanted},
+                                    in_all_lanes(weights), sums);
     for (Index c = 0; c < wanted; ++c) {
       result(std::max(intercept, positions[c]), std::min(intercept, positions[c])) = sums[c][0];
     }
@@ -141,15 +153,19 @@ Matrix Hessian::leading_block(const Indices& variables, Index count) const {
 Cost Hessian::block_cost(const Indices& variables, Index count) const {
   const double share = real(count) / real(size_of(variables));
   // Each product reads half of the columns on average, and only on its way back.
-  if (curvature_.coupling) return real(ceil_div(count, kLanes)) * model_.product_cost(variables) * (2 - share) / 4;
+  if (curvature_.coupling)
+    return real(ceil_div(count, kLanes)) * model_.product_cost(variables) * (2 - share) / 4;
   Cost cost = model_.product_cost(variables) / 2;
   for (const auto& block : model_.blocks_of(variables)) {
     if (block.columns.empty()) continue;
-    cost += model_.design().block_cost(block.columns, static_cast<Index>(share * real(size_of(block.columns))));
+    cost += model_.design().block_cost(block.columns,
+                                       static_cast<Index>(share * real(size_of(block.columns))));
   }
   return cost;
 }
 
-Cost Hessian::restricted_cost(const Indices& variables) const { return model_.product_cost(variables); }
+Cost Hessian::restricted_cost(const Indices& variables) const {
+  return model_.product_cost(variables);
+}
 
 }  // namespace riata

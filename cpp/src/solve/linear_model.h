@@ -22,10 +22,12 @@ class LinearModel {
   /// The linear predictors of these variables, without the offset.
   [[nodiscard]] Predictors times(const Indices& variables, const LaneVector& x) const;
   /// The transpose of that.
-  void transpose_times(const Indices& variables, const Predictors& by_row, LaneVector& output) const;
+  void transpose_times(const Indices& variables, const Predictors& by_row,
+                       LaneVector& output) const;
 
   /// Returns the loss, and sets `gradient` for the variables that are `wanted`.
-  Lanes evaluate(const Indices& variables, const LaneVector& x, const Indices& wanted, LaneVector& gradient) const;
+  Lanes evaluate(const Indices& variables, const LaneVector& x, const Indices& wanted,
+                 LaneVector& gradient) const;
 
   [[nodiscard]] Curvature curvature(const Indices& variables, const Vector& x) const;
 
@@ -53,13 +55,15 @@ class Hessian final : public Gram {
   void set(Curvature curvature) { curvature_ = std::move(curvature); }
 
   [[nodiscard]] Matrix leading_block(const Indices& variables, Index count) const override;
-  void multiply(const Indices& variables, const LaneVector& input, LaneVector& output) const override;
+  void multiply(const Indices& variables, const LaneVector& input,
+                LaneVector& output) const override;
   [[nodiscard]] LaneProduct restricted_to(const Indices& variables) const override;
   [[nodiscard]] Cost block_cost(const Indices& variables, Index count) const override;
   [[nodiscard]] Cost restricted_cost(const Indices& variables) const override;
 
  private:
-  void product(const Indices& from, const LaneVector& input, const Indices& to, LaneVector& output) const;
+  void product(const Indices& from, const LaneVector& input, const Indices& to,
+               LaneVector& output) const;
   [[nodiscard]] Matrix block_by_products(const Indices& variables, Index count) const;
 
   const LinearModel& model_;

@@ -23,8 +23,9 @@ constexpr Cost kLossCost = 60.0;
 
 }  // namespace
 
-NewtonSolver::NewtonSolver(WorkingSet& set, const LinearModel& model, Hessian& hessian, double typical_curvature,
-                           const Stopping& stopping, const Context& context)
+NewtonSolver::NewtonSolver(WorkingSet& set, const LinearModel& model, Hessian& hessian,
+                           double typical_curvature, const Stopping& stopping,
+                           const Context& context)
     : set_(set),
       model_(model),
       hessian_(hessian),
@@ -54,7 +55,8 @@ void NewtonSolver::evaluate(std::vector<State>& states) const {
       const CoordinatePenalty penalty = set_.penalty()[slot].times(state.alpha);
       state.objective += penalty.value(state.x[slot]);
       const double violation = std::abs(penalty.descent(state.x[slot], state.gradient[slot]));
-      if (violation > state.violation * set_.spread()[slot]) state.violation = violation / set_.spread()[slot];
+      if (violation > state.violation * set_.spread()[slot])
+        state.violation = violation / set_.spread()[slot];
     }
   }
 }
@@ -83,17 +85,21 @@ double NewtonSolver::slope(const State& from, const Vector& step, const Vector& 
     const double x = from.x[slot];
     // In terms of the step, so that a small one is not lost to rounding.
     const bool crosses = x * (x + step[slot]) <= 0;
-    const double l1_change = crosses ? std::abs(x + step[slot]) - std::abs(x) : std::copysign(1.0, x) * step[slot];
-    total += (step[slot] * (gradient[slot] + (penalty.l2 * (x + (step[slot] / 2))))) + (penalty.l1 * l1_change);
+    const double l1_change =
+        crosses ? std::abs(x + step[slot]) - std::abs(x) : std::copysign(1.0, x) * step[slot];
+    total += (step[slot] * (gradient[slot] + (penalty.l2 * (x + (step[slot] / 2))))) +
+             (penalty.l1 * l1_change);
   }
   return total;
 }
 
-std::vector<Vector> NewtonSolver::propose(const std::vector<State>& states, const Indices& lanes, bool may_mix) {
+std::vector<Vector> NewtonSolver::propose(const std::vector<State>& states, const Indices& lanes,
+                                          bool may_mix) {
   std::vector<Iterate> models;
   for (const Index lane : lanes) {
     const State& state = states[lane];
-    models.push_back({state.alpha, state.x, 1, 0, state.gradient, kModelReduction * state.violation});
+    models.push_back(
+        {state.alpha, state.x, 1, 0, state.gradient, kModelReduction * state.violation});
   }
   // The factor is left at the last point solved, so going back and forth saves edits of it.
   const bool backwards = steps_since_refresh_++ % 2 == 1;
@@ -111,10 +117,12 @@ std::vector<Vector> NewtonSolver::propose(const std::vector<State>& states, cons
     Vector mixed = mixers_[lanes[m]].mix(plain, (plain - state.x).cwiseProduct(set_.spread()));
     for (Index slot = 0; slot < set_.size(); ++slot) {
       const CoordinatePenalty penalty = set_.penalty()[slot].times(state.alpha);
-      mixed[slot] = penalty.is_free(plain[slot]) ? penalty.piece(plain[slot]).clamp(mixed[slot]) : plain[slot];
+      mixed[slot] = penalty.is_free(plain[slot]) ? penalty.piece(plain[slot]).clamp(mixed[slot])
+                                                 : plain[slot];
     }
     constexpr double kLeastDescent = 0.1;
-    if (slope(state, mixed - state.x, state.gradient) < kLeastDescent * slope(state, plain - state.x, state.gradient)) {
+    if (slope(state, mixed - state.x, state.gradient) <
+        kLeastDescent * slope(state, plain - state.x, state.gradient)) {
       targets.back() = mixed;
     } else {
       mixers_[lanes[m]].forget();
@@ -123,7 +131,8 @@ std::vector<Vector> NewtonSolver::propose(const std::vector<State>& states, cons
   return targets;
 }
 
-double NewtonSolver::search_lines(std::vector<State>& states, const Indices& lanes, std::vector<Vector> targets) {
+double NewtonSolver::search_lines(std::vector<State>& states, const Indices& lanes,
+                                  std::vector<Vector> targets) {
   Indices open = first_indices(size_of(lanes));
   std::vector<double> shares(lanes.size(), 1.0);
   for (Index cuts = 0; !open.empty() && cuts <= kMostCuts; ++cuts) {
@@ -138,11 +147,15 @@ double NewtonSolver::search_lines(std::vector<State>& states, const Indices& lan
       const double first = slope(state, step, state.gradient);
       const double rise = trials[t].objective - state.objective;
       const Precision precision = set_.precision_at(state.x);
-      const double noise = (kObjectiveNoise * std::abs(state.objective)) + (precision.noise() * (precision.scale + precision.size));
+      const double noise = (kObjectiveNoise * std::abs(state.objective)) +
+                           (precision.noise() * (precision.scale + precision.size));
       // Where the objective cannot tell, the mean of the slopes at both ends estimates its change.
-      const double change = std::abs(rise) > noise || std::isnan(rise) ? rise : (first + slope(state, step, trials[t].gradient)) / 2;
+      const double change = std::abs(rise) > noise || std::isnan(rise)
+                                ? rise
+                                : (first + slope(state, step, trials[t].gradient)) / 2;
       constexpr double kSufficient = 0.05;
-      if (change <= kSufficient * first || (std::abs(rise) <= noise && trials[t].violation < state.violation)) {
+      if (change <= kSufficient * first ||
+          (std::abs(rise) <= noise && trials[t].violation < state.violation)) {
         state = std::move(trials[t]);
         continue;
       }
@@ -158,8 +171,10 @@ double NewtonSolver::search_lines(std::vector<State>& states, const Indices& lan
   return *std::min_element(shares.begin(), shares.end());
 }
 
-bool NewtonSolver::solve(const Iterate& older, const Iterate& newer, std::vector<Iterate>& window, Index /*windows_left*/) {
-  const bool rough = window.size() == 1 && !set_.is_complete() && set_.size() > size_at_last_call_ && window[0].alpha > 0;
+bool NewtonSolver::solve(const Iterate& older, const Iterate& newer, std::vector<Iterate>& window,
+                         Index /*windows_left*/) {
+  const bool rough = window.size() == 1 && !set_.is_complete() &&
+                     set_.size() > size_at_last_call_ && window[0].alpha > 0;
   size_at_last_call_ = set_.size();
   start_from_line(set_, older, newer, window);
   std::vector<State> states;
@@ -170,17 +185,20 @@ bool NewtonSolver::solve(const Iterate& older, const Iterate& newer, std::vector
   const bool is_unpenalized = window.front().alpha == 0;
   keeps_coupling_ = keeps_coupling_ || is_unpenalized;
 
-  const Cost step_cost = model_.product_cost(set_.columns()) + (kLossCost * real(model_.offset().size()));
+  const Cost step_cost =
+      model_.product_cost(set_.columns()) + (kLossCost * real(model_.offset().size()));
   for (bool must_refresh = !has_hessian_;;) {
     Indices lanes;
     for (Index lane = 0; lane < size_of(window); ++lane) {
       const State& state = states[lane];
       const double tolerance = rough ? kRoughTolerance * set_.problem().scale
                                      : tolerance_at(set_, state.alpha, state.x, stopping_.tol);
-      if (state.violation > tolerance && window[lane].iterations < stopping_.max_iter) lanes.push_back(lane);
+      if (state.violation > tolerance && window[lane].iterations < stopping_.max_iter)
+        lanes.push_back(lane);
     }
     if (lanes.empty()) break;
-    if (must_refresh || wasted_ > steps_.refresh_cost(window.back())) refresh_hessian(states[lanes[lanes.size() / 2]].x);
+    if (must_refresh || wasted_ > steps_.refresh_cost(window.back()))
+      refresh_hessian(states[lanes[lanes.size() / 2]].x);
     Lanes before = Lanes::Zero();
     for (const Index lane : lanes) before[lane] = states[lane].violation;
     const double share = search_lines(states, lanes, propose(states, lanes, !is_unpenalized));
@@ -198,10 +216,12 @@ bool NewtonSolver::solve(const Iterate& older, const Iterate& newer, std::vector
       damping_ = std::min(damping_, 1.0);
       // A new Hessian that is slow at once, and near the solution, is missing its coupling.
       constexpr double kNear = 1e-3;
-      if (contraction > 0.5 && before.maxCoeff() < kNear * set_.problem().scale) keeps_coupling_ = true;
+      if (contraction > 0.5 && before.maxCoeff() < kNear * set_.problem().scale)
+        keeps_coupling_ = true;
     }
   }
-  if (is_unpenalized && window.front().iterations < stopping_.max_iter) check_optimum_exists(states);
+  if (is_unpenalized && window.front().iterations < stopping_.max_iter)
+    check_optimum_exists(states);
   for (Index lane = 0; lane < size_of(window); ++lane) window[lane].x = states[lane].x;
   return !rough;
 }
@@ -217,9 +237,12 @@ void NewtonSolver::check_optimum_exists(std::vector<State>& states) {
   search_lines(states, {0}, propose(states, {0}, false));
   constexpr double kLinearRate = 0.05;
   constexpr double kLargeMove = 0.05;
-  if (states[0].violation < kLinearRate * before.violation || states[0].violation > before.violation * (1 - kLinearRate)) return;
+  if (states[0].violation < kLinearRate * before.violation ||
+      states[0].violation > before.violation * (1 - kLinearRate))
+    return;
   const Weights& weights = model_.design().input().weights;
-  for (const LaneVector& moves : model_.times(set_.columns(), in_all_lanes(states[0].x - before.x))) {
+  for (const LaneVector& moves :
+       model_.times(set_.columns(), in_all_lanes(states[0].x - before.x))) {
     for (Index i = 0; i < weights.rows(); ++i) {
       if (weights[i] == 0 || std::abs(moves[i][0]) < kLargeMove) continue;
       throw NoOptimum(std::string("no finite optimum exists: the unpenalized columns ") + cause +

@@ -12,10 +12,11 @@ namespace riata {
 class NewtonSolver final : public Objective {
  public:
   /// `hessian` is the Gram matrix of the set's problem. `typical_curvature` is per unit of weight.
-  NewtonSolver(WorkingSet& set, const LinearModel& model, Hessian& hessian, double typical_curvature,
-               const Stopping& stopping, const Context& context);
+  NewtonSolver(WorkingSet& set, const LinearModel& model, Hessian& hessian,
+               double typical_curvature, const Stopping& stopping, const Context& context);
 
-  bool solve(const Iterate& older, const Iterate& newer, std::vector<Iterate>& window, Index windows_left) override;
+  bool solve(const Iterate& older, const Iterate& newer, std::vector<Iterate>& window,
+             Index windows_left) override;
   void gradients(const Indices& columns, const LaneVector& x, LaneVector& output) override;
   [[nodiscard]] const Indices& held_slots() const override { return steps_.held_slots(); }
 
@@ -34,11 +35,13 @@ class NewtonSolver final : public Objective {
 
   void evaluate(std::vector<State>& states) const;
   void refresh_hessian(const Vector& x);
-  [[nodiscard]] std::vector<Vector> propose(const std::vector<State>& states, const Indices& lanes, bool may_mix);
+  [[nodiscard]] std::vector<Vector> propose(const std::vector<State>& states, const Indices& lanes,
+                                            bool may_mix);
   /// The slope of the objective along a step, with the penalty taken as linear between its ends.
   [[nodiscard]] double slope(const State& from, const Vector& step, const Vector& gradient) const;
   /// Returns the shortest share of a step that any lane took.
-  double search_lines(std::vector<State>& states, const Indices& lanes, std::vector<Vector> targets);
+  double search_lines(std::vector<State>& states, const Indices& lanes,
+                      std::vector<Vector> targets);
   void check_optimum_exists(std::vector<State>& states);
 
   WorkingSet& set_;

@@ -15,9 +15,11 @@ class Objective {
   /// Solves a window of up to kLanes alphas on the working set. `older` and `newer` come before it
   /// on the path, and `windows_left` includes this one. Returns false if the solutions are only
   /// rough, and need another call once the working set has been checked.
-  virtual bool solve(const Iterate& older, const Iterate& newer, std::vector<Iterate>& window, Index windows_left) = 0;
+  virtual bool solve(const Iterate& older, const Iterate& newer, std::vector<Iterate>& window,
+                     Index windows_left) = 0;
 
-  /// Sets `output` to the gradient of the loss over all columns, where `columns` have the values `x`.
+  /// Sets `output` to the gradient of the loss over all columns, where `columns` have the values
+  /// `x`.
   virtual void gradients(const Indices& columns, const LaneVector& x, LaneVector& output) = 0;
 
   /// Slots that must keep their columns.
@@ -31,16 +33,20 @@ inline double tolerance_at(const WorkingSet& set, double alpha, const Vector& x,
   const Precision precision = set.precision_at(x);
   const double penalty = alpha * set.largest_penalty() / kSmallPenalty;
   // Half, so that rounding does not fail the check over all columns.
-  return std::max(tol * (penalty > 0 ? std::min(precision.scale, penalty) : precision.scale) / 2, precision.noise());
+  return std::max(tol * (penalty > 0 ? std::min(precision.scale, penalty) : precision.scale) / 2,
+                  precision.noise());
 }
 
 /// Starts each new point of the window on the line through the two points before it.
-inline void start_from_line(const WorkingSet& set, const Iterate& older, const Iterate& newer, std::vector<Iterate>& window) {
+inline void start_from_line(const WorkingSet& set, const Iterate& older, const Iterate& newer,
+                            std::vector<Iterate>& window) {
   for (Iterate& point : window) {
     if (point.attempts > 0) continue;
     const double steps = steps_to(point.alpha, older.alpha, newer.alpha, kLanes);
     point.x = Vector::NullaryExpr(set.size(), [&](Index slot) {
-      return set.penalty()[slot].times(point.alpha).extrapolate(older.x[slot], newer.x[slot], steps);
+      return set.penalty()[slot]
+          .times(point.alpha)
+          .extrapolate(older.x[slot], newer.x[slot], steps);
     });
   }
 }

@@ -73,8 +73,9 @@ class PathSolver {
         const bool stuck = point.iterations >= stopping_.max_iter ||
                            (accepted == 0 && fruitless >= kMostFruitlessAttempts);
         if (!solved && !stuck) break;
-        receive({done + accepted, set_.columns(), point.x, lane_of(std::as_const(gradients_), accepted),
-                 certificate, std::max<Index>(point.iterations, 1), accepted});
+        receive({done + accepted, set_.columns(), point.x,
+                 lane_of(std::as_const(gradients_), accepted), certificate,
+                 std::max<Index>(point.iterations, 1), accepted});
       }
       done += accepted;
       advanced = accepted > 0;
@@ -91,9 +92,8 @@ class PathSolver {
       if (!set_.contains(j) && (start[j] != 0 || always_free)) entering.push_back(j);
     }
     set_.admit(entering);
-    newer_ = {alpha, Vector::NullaryExpr(set_.size(), [&](Index slot) {
-                return start[set_.columns()[slot]];
-              })};
+    newer_ = {alpha, Vector::NullaryExpr(set_.size(),
+                                         [&](Index slot) { return start[set_.columns()[slot]]; })};
     older_ = newer_;
     if (set_.is_complete()) return;
     last_checked_ = {alpha, -problem_.linear};
@@ -203,7 +203,8 @@ class PathSolver {
     std::vector<std::pair<double, Index>> ranked;
     for (Index j = 0; j < columns_; ++j) {
       if (urgency_[j] == 0 && std::abs(predicted[j]) <= alpha * problem_.penalty[j].l1) continue;
-      const double violation = std::abs(problem_.penalty[j].times(alpha).descent(0.0, predicted[j]));
+      const double violation =
+          std::abs(problem_.penalty[j].times(alpha).descent(0.0, predicted[j]));
       // Columns that are known to be needed come before any that are only predicted.
       const double known = urgency_[j] > 0 ? urgency_[j] + problem_.scale : 0.0;
       urgency_[j] = known > 0 ? known : violation * inverse_spread_[j];
@@ -270,8 +271,8 @@ void solve_path(const Quadratic& problem, const std::vector<double>& alphas, con
   solve_path(set, objective, alphas, start, stopping, receive);
 }
 
-void solve_path(WorkingSet& set, Objective& objective, const std::vector<double>& alphas, const Vector& start,
-                const Stopping& stopping, const PointReceiver& receive) {
+void solve_path(WorkingSet& set, Objective& objective, const std::vector<double>& alphas,
+                const Vector& start, const Stopping& stopping, const PointReceiver& receive) {
   if (!alphas.empty()) PathSolver(set, objective, stopping).run(alphas, start, receive);
 }
 

@@ -25,7 +25,7 @@ void solve_path(const Quadratic& problem, const std::vector<double>& alphas, con
                 const Stopping& stopping, const Context& context, const PointReceiver& receive);
 
 /// The same for any objective, which works on this new working set.
-void solve_path(WorkingSet& set, Objective& objective, const std::vector<double>& alphas, const Vector& start,
-                const Stopping& stopping, const PointReceiver& receive);
+void solve_path(WorkingSet& set, Objective& objective, const std::vector<double>& alphas,
+                const Vector& start, const Stopping& stopping, const PointReceiver& receive);
 
 }  // namespace riata

@@ -78,7 +78,8 @@ Pivoted pivot(Matrix& matrix, double tolerance, const Context& context) {
 Indices sort_rows_by_size(Matrix& matrix) {
   const Vector sizes = matrix.cwiseAbs().rowwise().maxCoeff();
   Indices order = first_indices(matrix.rows());
-  std::stable_sort(order.begin(), order.end(), [&](Index a, Index b) { return sizes[a] > sizes[b]; });
+  std::stable_sort(order.begin(), order.end(),
+                   [&](Index a, Index b) { return sizes[a] > sizes[b]; });
   for (Index j = 0; j < matrix.cols(); ++j) matrix.col(j) = gather(matrix.col(j), order);
   return order;
 }
@@ -89,8 +90,8 @@ Matrix compress_rows(Index rows, Index columns, const std::function<Matrix(Range
                      const Context& context) {
   if (rows <= columns) return read({0, rows});
   constexpr Index kBlockRows = 512;
-  const Index parts = std::min(context.threads_for(real(rows) * real(columns) * real(columns)),
-                               rows / columns);
+  const Index parts =
+      std::min(context.threads_for(real(rows) * real(columns) * real(columns)), rows / columns);
   std::vector<Matrix> uppers(parts, Matrix::Zero(columns, columns));
   context.parallel_for(parts, parts, [&](Index part) {
     const Range mine = piece_of(rows, parts, part);
@@ -108,7 +109,8 @@ RankRevealing reveal_rank(Matrix matrix, const Vector& scale, const Context& con
   const Pivoted pivoted = pivot(matrix, kRankTolerance, context);
   const Index rank = pivoted.taus.size();
   const Index dependent = matrix.cols() - rank;
-  RankRevealing result{pivoted.order, matrix.topLeftCorner(rank, rank).triangularView<Eigen::Upper>(),
+  RankRevealing result{pivoted.order,
+                       matrix.topLeftCorner(rank, rank).triangularView<Eigen::Upper>(),
                        matrix.topRightCorner(rank, dependent)};
   const Vector ordered = gather(scale, result.order);
   // Back substitution. Rounding must not pass for a share in a combination: in the original units
@@ -128,7 +130,8 @@ RankRevealing reveal_rank(Matrix matrix, const Vector& scale, const Context& con
 
 LeastNorm::LeastNorm(const Matrix& combinations, const Vector& scale, const Context& context)
     : scale_(scale), reflectors_(scale.size(), combinations.rows()) {
-  reflectors_ << Matrix::Identity(combinations.rows(), combinations.rows()), combinations.transpose();
+  reflectors_ << Matrix::Identity(combinations.rows(), combinations.rows()),
+      combinations.transpose();
   reflectors_ = scale.cwiseInverse().asDiagonal() * reflectors_;
   row_order_ = sort_rows_by_size(reflectors_);
   Pivoted pivoted = pivot(reflectors_, 0.0, context);

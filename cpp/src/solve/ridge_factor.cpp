@@ -6,7 +6,8 @@ namespace riata {
 
 double estimate_sensitivity(const SupportFactor& factor, const Vector& spread) {
   // Inverse iteration, from a fixed vector that has no pattern.
-  Vector vector = Vector::NullaryExpr(spread.size(), [](Index i) { return std::sin(real(i * i + 1)); });
+  Vector vector =
+      Vector::NullaryExpr(spread.size(), [](Index i) { return std::sin(real(i * i + 1)); });
   for (int step = 0; step < 2; ++step) {
     vector = vector.normalized().cwiseProduct(spread);
     factor.solve_in_place(vector);
@@ -17,15 +18,19 @@ double estimate_sensitivity(const SupportFactor& factor, const Vector& spread) {
 
 RidgeFactor::RidgeFactor(const RidgeProblem& problem, double alpha, Indices columns,
                          const Vector& spread, double most_sensitivity, const Context& context)
-    : problem_(problem), alpha_(alpha), context_(context), columns_(std::move(columns)), basis_(columns_) {
+    : problem_(problem),
+      alpha_(alpha),
+      context_(context),
+      columns_(std::move(columns)),
+      basis_(columns_) {
   const Index size = size_of(columns_);
   if (size == 0) {
     sensitivity_ = 0.0;
     return;
   }
   const bool may_have_full_rank = alpha > 0 || size <= problem.design.rows();
-  if (may_have_full_rank && factor_.factor(RidgeGram(problem, alpha).leading_block(columns_, size), size,
-                                           1 / most_sensitivity, context)) {
+  if (may_have_full_rank && factor_.factor(RidgeGram(problem, alpha).leading_block(columns_, size),
+                                           size, 1 / most_sensitivity, context)) {
     sensitivity_ = estimate_sensitivity(factor_, gather(spread, columns_));
     if (sensitivity_ <= most_sensitivity) return;
   }
@@ -36,13 +41,16 @@ RidgeFactor::RidgeFactor(const RidgeProblem& problem, double alpha, Indices colu
 void RidgeFactor::factor_by_qr(const Vector& spread) {
   const Design& design = problem_.design;
   const Index size = size_of(columns_);
-  Matrix stacked = compress_rows(design.rows(), size, [&](Range rows) -> Matrix {
-    return design.input().weights.roots(rows).asDiagonal() * design.read(rows, columns_);
-  }, context_);
+  Matrix stacked = compress_rows(
+      design.rows(), size,
+      [&](Range rows) -> Matrix {
+        return design.input().weights.roots(rows).asDiagonal() * design.read(rows, columns_);
+      },
+      context_);
   if (alpha_ > 0) {
-    const Matrix penalty = compress_rows(problem_.penalty_row_count(columns_), size, [&](Range rows) {
-      return problem_.penalty_rows(rows, columns_);
-    }, context_);
+    const Matrix penalty = compress_rows(
+        problem_.penalty_row_count(columns_), size,
+        [&](Range rows) { return problem_.penalty_rows(rows, columns_); }, context_);
     stacked.conservativeResize(stacked.rows() + penalty.rows(), size);
     stacked.bottomRows(penalty.rows()) = std::sqrt(alpha_) * penalty;
   }

@@ -19,7 +19,8 @@ Matrix RidgeProblem::penalty_rows(Range rows, const Indices& columns) const {
     return gamma->read(rows, columns) * gather(penalty_scale, columns).asDiagonal();
   }
   Matrix block = Matrix::Zero(rows.size(), size_of(columns));
-  for (Index c = rows.begin; c < rows.end; ++c) block(c - rows.begin, c) = penalty_scale[columns[c]];
+  for (Index c = rows.begin; c < rows.end; ++c)
+    block(c - rows.begin, c) = penalty_scale[columns[c]];
   return block;
 }
 
@@ -33,7 +34,8 @@ Vector RidgeProblem::penalty_diagonal() const {
 Vector RidgeProblem::penalty_gradient(const Vector& x) const {
   const Vector gap = penalty_scale.cwiseProduct(anchor_gap + x);
   if (gamma == nullptr || gap.isZero(0.0)) return penalty_scale.cwiseProduct(gap);
-  return -real(gamma->rows()) * penalty_scale.cwiseProduct(gamma->residual_sums(0, gap).correlations);
+  return -real(gamma->rows()) *
+         penalty_scale.cwiseProduct(gamma->residual_sums(0, gap).correlations);
 }
 
 Vector RidgeGram::scale_of(const Indices& columns) const {

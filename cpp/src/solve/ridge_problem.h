@@ -18,7 +18,8 @@ struct RidgeProblem {
   std::vector<Interval> bounds;
 
   [[nodiscard]] bool is_bounded() const {
-    return std::any_of(bounds.begin(), bounds.end(), [](const Interval& interval) { return interval.is_finite(); });
+    return std::any_of(bounds.begin(), bounds.end(),
+                       [](const Interval& interval) { return interval.is_finite(); });
   }
 
   /// R[rows, columns] as a dense matrix. The identity has a row for each of `columns` only.

@@ -123,7 +123,8 @@ void RidgeSolver::solve_directly(const Quadratic& loss, Index target, const Indi
   }
   solution.effective_df = effective_df_.value_or(0.0);
   solution.unique = factor_->has_full_rank();
-  solution.x -= factor_->solve(solution.gradient + (alpha_ * problem_.penalty_gradient(solution.x)));
+  solution.x -=
+      factor_->solve(solution.gradient + (alpha_ * problem_.penalty_gradient(solution.x)));
 
   const Design& design = problem_.design;
   const bool is_small = real(design.rows()) * real(design.cols()) <= kFewEntries;
@@ -152,13 +153,16 @@ void RidgeSolver::refine(Index target, RidgeSolution& solution) const {
     previous = size;
     solution.x += change;
     // The next change would be smaller by about this factor, which saves a pass to find that out.
-    const double contraction = std::min(1.0, kHarmlessSensitivity * kEpsilon * factor_->sensitivity());
+    const double contraction =
+        std::min(1.0, kHarmlessSensitivity * kEpsilon * factor_->sensitivity());
     if (size * contraction > kSettled * solution.x.cwiseProduct(spread_).norm()) continue;
     ResidualSums& sums = *solution.residuals;
     const Vector image = problem_.design.gram().apply(change);
-    sums.mean_square = std::max(0.0, sums.mean_square + change.dot(image - (2 * sums.correlations)));
+    sums.mean_square =
+        std::max(0.0, sums.mean_square + change.dot(image - (2 * sums.correlations)));
     sums.correlations -= image;
-    if (problem_.design.input().centre) sums.intercept -= problem_.design.moments().x_mean.dot(change);
+    if (problem_.design.input().centre)
+      sums.intercept -= problem_.design.moments().x_mean.dot(change);
     return;
   }
 }
@@ -200,8 +204,8 @@ bool RidgeSolver::solve_iteratively(const Quadratic& loss, Cost budget,
   goal[0] = kIterativeReduction * first[0];
   const auto most_steps =
       static_cast<Index>(std::min({affordable, kStepsPerRound * real(stopping_.max_iter), 1e15}));
-  const Index steps = cg.run(gram.restricted_to(movable_), [](Index /*j*/) { return 0.0; }, goal,
-                             most_steps, context_);
+  const Index steps = cg.run(
+      gram.restricted_to(movable_), [](Index /*j*/) { return 0.0; }, goal, most_steps, context_);
   if (steps >= most_steps && std::isfinite(budget)) return false;
 
   Lanes trace = Lanes::Zero();

@@ -14,9 +14,11 @@ struct SubsetTable {
 };
 
 /// Adds the best column at each step, and then swaps columns for as long as that helps.
-SubsetTable select_forward(const Quadratic& problem, const Indices& forced, Index most_added, const Context& context);
+SubsetTable select_forward(const Quadratic& problem, const Indices& forced, Index most_added,
+                           const Context& context);
 
 /// Improves the table to the optimum by branch and bound. Returns false if time ran out.
-bool search_exactly(const Quadratic& problem, const Indices& forced, std::optional<double> seconds, SubsetTable& table, const Context& context);
+bool search_exactly(const Quadratic& problem, const Indices& forced, std::optional<double> seconds,
+                    SubsetTable& table, const Context& context);
 
 }  // namespace riata

@@ -166,7 +166,8 @@ void SupportFactor::solve_in_place(VectorRef rhs) const {
     for (Index i = last; i < size_; i += kLanes) {
       const Lanes known = rhs.segment<kLanes>(i);
 #pragma GCC unroll 8
-      for (Index c = 0; c < kLanes; ++c) sums[c] += known * Eigen::Map<const Lanes>(&lower_(i, first + c));
+      for (Index c = 0; c < kLanes; ++c)
+        sums[c] += known * Eigen::Map<const Lanes>(&lower_(i, first + c));
     }
     for (Index j = last - 1; j >= first; --j) {
       double remaining = rhs[j] - sums[j - first].sum();

@@ -34,9 +34,10 @@ Index WindowSolver::expected_support(const Iterate& latest) const {
 
 Lanes WindowSolver::tolerances(const std::vector<Iterate>& window, bool rough) const {
   return (rough ? kRoughness : 1.0) * Lanes::NullaryExpr([&](Index lane) {
-    const Iterate& point = window[std::min(lane, size_of(window) - 1)];
-    return point.tolerance > 0 ? point.tolerance : tolerance_at(set_, point.alpha, point.x, stopping_.tol);
-  });
+           const Iterate& point = window[std::min(lane, size_of(window) - 1)];
+           return point.tolerance > 0 ? point.tolerance
+                                      : tolerance_at(set_, point.alpha, point.x, stopping_.tol);
+         });
 }
 
 void WindowSolver::gradients(const Indices& columns, const LaneVector& x, LaneVector& output) {
@@ -48,7 +49,8 @@ void WindowSolver::gradients(const Indices& columns, const LaneVector& x, LaneVe
 Cost WindowSolver::refresh_cost(const Iterate& latest) const {
   const Gram& gram = set_.problem().gram;
   if (!stores_gram_) return gram.restricted_cost(set_.columns());
-  return gram.block_cost(set_.columns(), set_.size()) + ExactSolver::factoring_cost(0, expected_support(latest));
+  return gram.block_cost(set_.columns(), set_.size()) +
+         ExactSolver::factoring_cost(0, expected_support(latest));
 }
 
 bool WindowSolver::solve(const Iterate& older, const Iterate& newer, std::vector<Iterate>& window,
@@ -67,7 +69,8 @@ bool WindowSolver::solve(const Iterate& older, const Iterate& newer, std::vector
       building + (products_per_window_ * stored_product) <= products_per_window_ * design_product;
   const Cost product_cost = store ? stored_product : design_product;
   const Cost budget = exact_cost - (store ? building : 0.0);
-  const bool is_exact = exact_cost <= kNegligibleCost || budget <= products_per_window_ * product_cost;
+  const bool is_exact =
+      exact_cost <= kNegligibleCost || budget <= products_per_window_ * product_cost;
   stores_gram_ = is_exact || store;
   last_cost_ = is_exact ? exact_cost - building : products_per_window_ * product_cost;
   if (is_exact) {

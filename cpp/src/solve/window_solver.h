@@ -11,7 +11,8 @@ class WindowSolver final : public Objective {
   WindowSolver(WorkingSet& set, const Stopping& stopping, const Context& context)
       : set_(set), stopping_(stopping), context_(context), exact_(set, stopping, context) {}
 
-  bool solve(const Iterate& older, const Iterate& newer, std::vector<Iterate>& window, Index windows_left) override;
+  bool solve(const Iterate& older, const Iterate& newer, std::vector<Iterate>& window,
+             Index windows_left) override;
   void gradients(const Indices& columns, const LaneVector& x, LaneVector& output) override;
   [[nodiscard]] const Indices& held_slots() const override { return exact_.support(); }
 

@@ -65,7 +65,10 @@ class AdaptiveLasso(RegressorMixin, FromMoments, AtOneAlpha):
         options = self._single_options(one_target(source, type(self).__name__), 1.0)
         source = reduced(source, options.run)
         estimate = _estimate(source, options, self.first_stage)
-        return {**self._finish(source, _adapted(source, options, estimate, self.power)), "first_stage_": estimate}
+        return {
+            **self._finish(source, _adapted(source, options, estimate, self.power)),
+            "first_stage_": estimate,
+        }
 
 
 @parameters(kw_only=True)
@@ -115,6 +118,12 @@ class NonNegativeGarrote(RegressorMixin, FromMoments):
         source = reduced(one_target(source, type(self).__name__), options.run)
         estimate = lasso.first_stage = _estimate(source, options, self.first_stage)
         # It is the adaptive lasso with each coefficient held to the sign of its estimate.
-        lasso.lower, lasso.upper = np.where(estimate < 0, -np.inf, 0), np.where(estimate > 0, np.inf, 0)
+        lasso.lower, lasso.upper = (
+            np.where(estimate < 0, -np.inf, 0),
+            np.where(estimate > 0, np.inf, 0),
+        )
         fitted = lasso._fit(source)
-        return {**fitted, "shrinkage_": fitted["model_"].coef / np.where(estimate == 0, 1, estimate)}
+        return {
+            **fitted,
+            "shrinkage_": fitted["model_"].coef / np.where(estimate == 0, 1, estimate),
+        }

@@ -63,7 +63,11 @@ def one_target(source: _Source, owner: str) -> _Source:
         raise ValueError(f"{owner} takes one target, but y has {source.n_targets} columns")
     if source.y_is_vector or source.n_targets == 0:
         return source
-    warnings.warn("A column-vector y was passed when a 1d array was expected.", DataConversionWarning, stacklevel=2)
+    warnings.warn(
+        "A column-vector y was passed when a 1d array was expected.",
+        DataConversionWarning,
+        stacklevel=2,
+    )
     vector = copy(source)
     object.__setattr__(vector, "y_is_vector", True)
     return vector
@@ -98,7 +102,9 @@ class LinearEstimator(BaseEstimator):
         try:
             return self.model_
         except AttributeError:
-            raise NotFittedError(f"This {type(self).__name__} is not fitted yet: call fit first.") from None
+            raise NotFittedError(
+                f"This {type(self).__name__} is not fitted yet: call fit first."
+            ) from None
 
     @property
     def coef_(self) -> Floats:
@@ -120,7 +126,9 @@ class LinearEstimator(BaseEstimator):
     def _rebuild(self, coef: ArrayLike, intercept: ArrayLike) -> None:
         old = self._model
         rows = np.asarray(coef, dtype=np.float64).reshape(len(old._outputs), old.n_features)
-        self.model_ = Model._of(rows, np.broadcast_to(intercept, len(rows)), old._schema, old.link, old.classes)
+        self.model_ = Model._of(
+            rows, np.broadcast_to(intercept, len(rows)), old._schema, old.link, old.classes
+        )
 
     @property
     def coef_names_(self) -> list[str]:
@@ -151,7 +159,11 @@ class LinearEstimator(BaseEstimator):
         rows = np.column_stack([np.atleast_1d(model.intercept), np.atleast_2d(model.coef)])
         if len(rows) == 1:
             return {"coefficient": rows[0]}
-        headings = [f"y{target}" for target in range(len(rows))] if model.classes is None else model.classes
+        headings = (
+            [f"y{target}" for target in range(len(rows))]
+            if model.classes is None
+            else model.classes
+        )
         return {str(heading): row for heading, row in zip(headings, rows, strict=True)}
 
     def summary(self, max_rows: int | None = 60) -> Summary:
@@ -160,7 +172,14 @@ class LinearEstimator(BaseEstimator):
         A longer table than `max_rows` keeps the coefficients that are largest in size.
         """
         importance = np.abs(np.atleast_2d(self._model.coef)).max(axis=0)
-        return summarize(type(self).__name__, self._facts(), self.coef_names_, self._table(), importance, max_rows)
+        return summarize(
+            type(self).__name__,
+            self._facts(),
+            self.coef_names_,
+            self._table(),
+            importance,
+            max_rows,
+        )
 
 
 @parameters(kw_only=True)
@@ -172,8 +191,12 @@ class Penalized(LinearEstimator):
 
     def _model_options(self, source: Source, **bounds: Any) -> ModelOptions:
         return make_model_options(
-            source.schema, penalty_factor=self.penalty_factor, prior_mean=self.prior_mean,
-            fit_intercept=self.fit_intercept, standardize=self.standardize, **bounds,
+            source.schema,
+            penalty_factor=self.penalty_factor,
+            prior_mean=self.prior_mean,
+            fit_intercept=self.fit_intercept,
+            standardize=self.standardize,
+            **bounds,
         )
 
 
@@ -186,14 +209,28 @@ class Bounded(Penalized):
     max_iter: int = DEFAULT_MAX_ITER
 
     def _bounded_options(self, source: Source) -> ModelOptions:
-        return self._model_options(source, lower=self.lower, upper=self.upper, positive=self.positive)
+        return self._model_options(
+            source, lower=self.lower, upper=self.upper, positive=self.positive
+        )
 
     def _path_options(
-        self, source: Source, l1_ratio: object, alphas: int | ArrayLike, eps: float | None = None, family: Family = GAUSSIAN
+        self,
+        source: Source,
+        l1_ratio: object,
+        alphas: int | ArrayLike,
+        eps: float | None = None,
+        family: Family = GAUSSIAN,
     ) -> PathOptions:
         return make_path_options(
-            source, self._bounded_options(source), l1_ratio=l1_ratio, alphas=alphas, eps=eps, tol=self.tol,
-            max_iter=self.max_iter, n_jobs=self.n_jobs, family=family,
+            source,
+            self._bounded_options(source),
+            l1_ratio=l1_ratio,
+            alphas=alphas,
+            eps=eps,
+            tol=self.tol,
+            max_iter=self.max_iter,
+            n_jobs=self.n_jobs,
+            family=family,
         )
 
 
@@ -204,7 +241,11 @@ class FromMoments(LinearEstimator):
         raise NotImplementedError
 
     def fit(
-        self, X: MatrixLike, y: ArrayLike, sample_weight: ArrayLike | None = None, offset: ArrayLike | None = None
+        self,
+        X: MatrixLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        offset: ArrayLike | None = None,
     ) -> "Self":
         """Fit to an array, a sparse matrix or a frame, or to a Dask collection in one pass."""
         return self._store(self._fit(as_source(X, y, sample_weight, offset)))
@@ -212,22 +253,36 @@ class FromMoments(LinearEstimator):
     def fit_moments(self, moments: Moments) -> "Self":
         """Fit to the rows that `moments` has seen. `partial_fit` can go on from there."""
         if not isinstance(moments, Moments) or moments.n_rows == 0:
-            raise ValueError("fit_moments needs Moments that have seen a row with a positive weight")
+            raise ValueError(
+                "fit_moments needs Moments that have seen a row with a positive weight"
+            )
         return self._store({**self._fit(moments), "moments_": Moments() + moments})
 
 
 class Incremental(FromMoments):
     def partial_fit(
-        self, X: MatrixLike, y: ArrayLike, sample_weight: ArrayLike | None = None, offset: ArrayLike | None = None
+        self,
+        X: MatrixLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        offset: ArrayLike | None = None,
     ) -> "Self":
         """Add rows. The result equals one fit on all the rows of all the calls."""
         chunk = Moments().update(X, y, sample_weight, offset, n_jobs=self.n_jobs)
         expected = vars(self).get("n_features_in_", chunk.schema.n_columns)
         if chunk.n_rows and chunk.schema.names is None and chunk.n_features != expected:
-            raise ValueError(f"X has {chunk.n_features} features, but {type(self).__name__} is expecting {expected} features as input.")
+            raise ValueError(
+                f"X has {chunk.n_features} features, but {type(self).__name__} is expecting {expected} features as input."
+            )
         if hasattr(self, "model_") and not hasattr(self, "moments_"):
             warnings.warn(
                 "partial_fit starts afresh, because fit keeps nothing of its rows. Begin with "
-                "partial_fit or fit_moments to add to them later.", UserWarning, stacklevel=2,
+                "partial_fit or fit_moments to add to them later.",
+                UserWarning,
+                stacklevel=2,
             )
-        return self.fit_moments(vars(self).get("moments_", Moments()) + chunk) if chunk.n_rows else self
+        return (
+            self.fit_moments(vars(self).get("moments_", Moments()) + chunk)
+            if chunk.n_rows
+            else self
+        )

@@ -46,7 +46,9 @@ def _refit(source: Source, columns: list[int], options: SubsetOptions) -> Path:
     used = np.array(columns or [0], np.intp)
     limit = None if columns else np.zeros(1)
     model = ModelOptions(lower=limit, upper=limit, fit_intercept=options.fit_intercept)
-    solutions = solve_ridge(source.select(used), RidgeOptions(model, options.run, effective_df=False))[0]._solutions
+    solutions = solve_ridge(
+        source.select(used), RidgeOptions(model, options.run, effective_df=False)
+    )[0]._solutions
     return Path({**solutions, "columns": used[solutions["columns"]]}, source.schema, True)
 
 
@@ -121,8 +123,12 @@ class BestSubset(RegressorMixin, Folded, Plotted):
     fit_intercept: bool = True
 
     def fit(
-        self, X: MatrixLike, y: ArrayLike, sample_weight: ArrayLike | None = None,
-        offset: ArrayLike | None = None, groups: ArrayLike | None = None,
+        self,
+        X: MatrixLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        offset: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
     ) -> "Self":
         """Fit to an array, a sparse matrix, a frame or a Dask collection."""
         if self.criterion == "cv":
@@ -142,11 +148,23 @@ class BestSubset(RegressorMixin, Folded, Plotted):
     def _options(self, source: Source) -> SubsetOptions:
         if sum(choice is not None for choice in (self.n_nonzero, self.alpha, self.criterion)) > 1:
             raise ValueError("Give only one of n_nonzero, alpha and criterion")
-        chosen = [] if self.forced is None else [self.forced] if isinstance(self.forced, str) else list(self.forced)
+        chosen = (
+            []
+            if self.forced is None
+            else [self.forced]
+            if isinstance(self.forced, str)
+            else list(self.forced)
+        )
         names = {name: 1.0 for name in chosen if isinstance(name, str)}
-        forced = {as_count(column, "each of forced", least=0) for column in chosen if not isinstance(column, str)}
+        forced = {
+            as_count(column, "each of forced", least=0)
+            for column in chosen
+            if not isinstance(column, str)
+        }
         if names:
-            forced.update(np.flatnonzero(source.schema._from_mapping(names, "forced", 0.0)).tolist())
+            forced.update(
+                np.flatnonzero(source.schema._from_mapping(names, "forced", 0.0)).tolist()
+            )
         if self.n_nonzero is not None:
             most = as_count(self.n_nonzero, "n_nonzero", least=0)
         elif self.max_nonzero is not None:
@@ -154,12 +172,19 @@ class BestSubset(RegressorMixin, Folded, Plotted):
         else:
             most = max(len(forced), min(source.n_features, int(sample_size(source)) - 1))
         return SubsetOptions(
-            most, sorted(forced), as_choice(self.method, "method", ("exact", "forward")) == "exact",
-            None if self.time_limit is None else as_size(self.time_limit, "time_limit", positive=True),
-            as_flag(self.fit_intercept, "fit_intercept"), Run(thread_count(self.n_jobs, source.work)),
+            most,
+            sorted(forced),
+            as_choice(self.method, "method", ("exact", "forward")) == "exact",
+            None
+            if self.time_limit is None
+            else as_size(self.time_limit, "time_limit", positive=True),
+            as_flag(self.fit_intercept, "fit_intercept"),
+            Run(thread_count(self.n_jobs, source.work)),
         )
 
-    def _curve(self, source: Source, cv: CrossValidation | None, found: _Found, options: SubsetOptions) -> tuple[Floats, Fitted]:
+    def _curve(
+        self, source: Source, cv: CrossValidation | None, found: _Found, options: SubsetOptions
+    ) -> tuple[Floats, Fitted]:
         """What the size minimizes, and the attributes that show it."""
         if self.n_nonzero is not None:
             return -found.sizes, {}
@@ -168,7 +193,12 @@ class BestSubset(RegressorMixin, Folded, Plotted):
             return values, {"criterion_": values}
         if cv is None:
             name = as_choice(self.criterion or "bic", "criterion", (*CRITERIA, "cv"))
-            score = Scorer(source, PathOptions(ModelOptions(fit_intercept=options.fit_intercept), options.run), name, None)
+            score = Scorer(
+                source,
+                PathOptions(ModelOptions(fit_intercept=options.fit_intercept), options.run),
+                name,
+                None,
+            )
             null = float(_refit(source, [], options)._solutions["null_deviance"][0, 0])
             values = score.values(found.mean_squares / (null or 1.0), null, found.sizes)[0]
             return values, {"criterion_": values}
@@ -185,16 +215,24 @@ class BestSubset(RegressorMixin, Folded, Plotted):
         options = self._options(source)
         limit = options.most_columns
         if not options.exact and self.n_nonzero is None:
-            options = replace(options, most_columns=min(limit, len(options.forced) + _FIRST_FORWARD_SIZES))
+            options = replace(
+                options, most_columns=min(limit, len(options.forced) + _FIRST_FORWARD_SIZES)
+            )
         while True:
             found = _Found.of(source, options)
             values, shown = self._curve(source, cv, found, options)
             best = int(np.argmin(values))
-            if options.most_columns == limit or found.sizes[-1] < options.most_columns or best < 0.75 * len(values):
+            if (
+                options.most_columns == limit
+                or found.sizes[-1] < options.most_columns
+                or best < 0.75 * len(values)
+            ):
                 break
             options = replace(options, most_columns=min(limit, 2 * options.most_columns))
         if options.exact and not found.optimal:
-            warn_not_converged(f"The search reached its time_limit of {self.time_limit} s, so the subset may not be the best")
+            warn_not_converged(
+                f"The search reached its time_limit of {self.time_limit} s, so the subset may not be the best"
+            )
         return {
             **point_of(_refit(source, found.subsets[best], options), 0),
             **shown,

@@ -11,7 +11,15 @@ from riata._scalars import as_count, as_size
 from riata._solve import DEFAULT_MAX_ITER, DEFAULT_TOL, PathOptions, solve_path, warn_not_converged
 from riata._threads import Run, thread_count
 from riata._types import Floats
-from riata.estimators.base import Fitted, FromMoments, Penalized, one_target, parameters, point_of, positional
+from riata.estimators.base import (
+    Fitted,
+    FromMoments,
+    Penalized,
+    one_target,
+    parameters,
+    point_of,
+    positional,
+)
 from riata.moments import Source
 from riata.path import Path
 from riata.selection.constraint import column_spread, penalty_units, reduced
@@ -26,7 +34,9 @@ _START_SHARES = (0.3, 0.1, 0.01)
 class _BridgeProblem:
     """Minimizes the loss plus sum(strength * abs(x)**power), where x is coef less the prior mean."""
 
-    def __init__(self, source: Source, model: ModelOptions, alpha: float, power: float, run: Run, tol: float) -> None:
+    def __init__(
+        self, source: Source, model: ModelOptions, alpha: float, power: float, run: Run, tol: float
+    ) -> None:
         _core.check_model(model, source.n_features)
         self.source, self.power, self.run, self.tol = source, power, run, tol
         factors, units = penalty_units(source, model, run)
@@ -41,7 +51,13 @@ class _BridgeProblem:
         self.spread = np.hypot(column_spread(source, run), 0 if model.fit_intercept else self.mean)
         self.pull = np.zeros(source.n_features)
         self.pull = -self._loss_gradient(self.pull)
-        self.scale = max(np.sqrt(self.null._solutions["null_deviance"][0, 0]), np.max(np.abs(self.pull) / self.divisor)) or 1.0
+        self.scale = (
+            max(
+                np.sqrt(self.null._solutions["null_deviance"][0, 0]),
+                np.max(np.abs(self.pull) / self.divisor),
+            )
+            or 1.0
+        )
 
     @property
     def divisor(self) -> Floats:
@@ -49,7 +65,9 @@ class _BridgeProblem:
 
     def _solve(self, model: ModelOptions, l1_ratio: float, start: Floats | None = None) -> Path:
         warm = None if start is None else (self.prior + start)[:, None]
-        return solve_path(self.source, PathOptions(model, self.run, l1_ratio, np.ones(1), warm_start=warm))
+        return solve_path(
+            self.source, PathOptions(model, self.run, l1_ratio, np.ones(1), warm_start=warm)
+        )
 
     def _loss_gradient(self, x: Floats) -> Floats:
         source, coef, centred = self.source, self.prior + x, self.plain.fit_intercept
@@ -60,10 +78,14 @@ class _BridgeProblem:
 
     def _slopes(self, x: Floats) -> Floats:
         with np.errstate(divide="ignore", invalid="ignore"):
-            return np.where(x == 0, 0, self.power * self.strength * np.sign(x) * np.abs(x) ** (self.power - 1))
+            return np.where(
+                x == 0, 0, self.power * self.strength * np.sign(x) * np.abs(x) ** (self.power - 1)
+            )
 
     def objective(self, x: Floats) -> float:
-        return float(x @ (self._loss_gradient(x) - self.pull) / 2 + self.strength @ np.abs(x) ** self.power)
+        return float(
+            x @ (self._loss_gradient(x) - self.pull) / 2 + self.strength @ np.abs(x) ** self.power
+        )
 
     def certificate(self, x: Floats) -> float:
         gradient = self._loss_gradient(x)
@@ -73,13 +95,20 @@ class _BridgeProblem:
             violation = np.where(x == 0, np.maximum(violation - allowed, 0), violation)
         else:
             # Near a power of 1 the optimum may be too small to tell from zero, or to store.
-            violation = np.minimum(violation, np.abs(self._balancing(-gradient) - x) * self.spread**2)
+            violation = np.minimum(
+                violation, np.abs(self._balancing(-gradient) - x) * self.spread**2
+            )
         return float(np.max(violation / self.divisor) / self.scale)
 
     def _balancing(self, pull: Floats) -> Floats:
         """The x whose penalty has this slope."""
         with np.errstate(all="ignore"):
-            return np.nan_to_num(np.sign(pull) * (np.abs(pull) / (self.power * self.strength)) ** (1 / (self.power - 1)), posinf=1e100, neginf=-1e100)
+            return np.nan_to_num(
+                np.sign(pull)
+                * (np.abs(pull) / (self.power * self.strength)) ** (1 / (self.power - 1)),
+                posinf=1e100,
+                neginf=-1e100,
+            )
 
     def _coordinate_optimum(self, x: Floats, gradient: Floats) -> Floats:
         """For a power above 1: each coefficient's best value with the others held, by bisection."""
@@ -101,10 +130,14 @@ class _BridgeProblem:
         # Where the penalty is stiffer than the loss, Newton's method is safe only from the trial.
         with np.errstate(all="ignore"):
             secant = (self._slopes(trial) - self._slopes(x)) / (trial - x)
-            tangent = self.power * (self.power - 1) * self.strength * np.abs(trial) ** (self.power - 2)
+            tangent = (
+                self.power * (self.power - 1) * self.strength * np.abs(trial) ** (self.power - 2)
+            )
         is_apart = np.abs(trial - x) > 1e-6 * np.abs(trial)
         curvature = np.nan_to_num(np.where(is_apart, secant, tangent), posinf=np.inf)
-        curvature = np.clip(curvature, self.spread**2 / _STIFFEST**0.5, _STIFFEST * self.spread**2) * (self.strength > 0)
+        curvature = np.clip(
+            curvature, self.spread**2 / _STIFFEST**0.5, _STIFFEST * self.spread**2
+        ) * (self.strength > 0)
         centre = x - self._slopes(x) / np.where(curvature > 0, curvature, np.inf)
         model = replace(self.plain, penalty_factor=curvature, prior_mean=self.prior + centre)
         step = self._solve(model, 0.0, x)._dense(0, 1)[0, 0] - self.prior - x
@@ -115,7 +148,11 @@ class _BridgeProblem:
             if step @ (gradient + high * image + self._slopes(x + high * step)) <= 0:
                 break
             middle = (low + high) / 2
-            low, high = (middle, high) if step @ (gradient + middle * image + self._slopes(x + middle * step)) < 0 else (low, middle)
+            low, high = (
+                (middle, high)
+                if step @ (gradient + middle * image + self._slopes(x + middle * step)) < 0
+                else (low, middle)
+            )
         moved: Floats = x + high * step
         return moved
 
@@ -123,7 +160,11 @@ class _BridgeProblem:
         model = replace(self.plain, penalty_factor=factors)
         if held is not None:
             is_out = (held == 0) & (self.strength > 0)
-            model = replace(model, lower=np.where(is_out, self.prior, -np.inf), upper=np.where(is_out, self.prior, np.inf))
+            model = replace(
+                model,
+                lower=np.where(is_out, self.prior, -np.inf),
+                upper=np.where(is_out, self.prior, np.inf),
+            )
         moved: Floats = self._solve(model, 1.0, held)._dense(0, 1)[0, 0] - self.prior
         return moved
 
@@ -149,14 +190,22 @@ class _BridgeProblem:
         squares = np.where(self.spread > 0, self.spread, 1) ** 2
         entry = (2 * self.strength * (1 - self.power) / squares) ** (1 / (2 - self.power))
         factors = squares * entry * (2 - self.power) / (2 - 2 * self.power)
-        ends = [self.descend(self.lasso(share * factors), most_steps) for share in (1.0, *_START_SHARES)]
-        return min((self._pruned(end, most_steps) for end in ends), key=lambda end: self.objective(end[0]))
+        ends = [
+            self.descend(self.lasso(share * factors), most_steps) for share in (1.0, *_START_SHARES)
+        ]
+        return min(
+            (self._pruned(end, most_steps) for end in ends), key=lambda end: self.objective(end[0])
+        )
 
     def _pruned(self, end: tuple[Floats, int], most_steps: int) -> tuple[Floats, int]:
         """Drops coefficients for as long as zero is the better value for one of them."""
         x, steps = end
         while True:
-            saving = self.strength * np.abs(x) ** self.power + self._loss_gradient(x) * x - (self.spread * x) ** 2 / 2
+            saving = (
+                self.strength * np.abs(x) ** self.power
+                + self._loss_gradient(x) * x
+                - (self.spread * x) ** 2 / 2
+            )
             worst = np.argmax(np.where(self.strength > 0, saving, 0))
             if not saving[worst] > 0 or self.strength[worst] == 0:
                 return x, steps
@@ -188,14 +237,32 @@ class Bridge(RegressorMixin, FromMoments, Penalized):
         alpha, tol = as_size(self.alpha, "alpha"), as_size(self.tol, "tol", positive=True)
         run = Run(thread_count(self.n_jobs, source.work))
         source = reduced(one_target(source, type(self).__name__), run)
-        problem = _BridgeProblem(source, self._model_options(source), alpha, as_size(self.power, "power", positive=True), run, tol)
+        problem = _BridgeProblem(
+            source,
+            self._model_options(source),
+            alpha,
+            as_size(self.power, "power", positive=True),
+            run,
+            tol,
+        )
         x, steps = problem.solve(as_count(self.max_iter, "max_iter"))
         certificate = problem.certificate(x)
         if certificate > tol:
-            warn_not_converged(f"Bridge did not converge: the certificate is {certificate:.3g}, and tol is {tol:.3g}")
-        intercept = problem.null._solutions["intercept"] - (problem.mean @ x if self.fit_intercept else 0)
-        path = with_deviance(problem.null._with_coef(np.arange(len(x)), (problem.prior + x)[None, None], intercept), source)
+            warn_not_converged(
+                f"Bridge did not converge: the certificate is {certificate:.3g}, and tol is {tol:.3g}"
+            )
+        intercept = problem.null._solutions["intercept"] - (
+            problem.mean @ x if self.fit_intercept else 0
+        )
+        path = with_deviance(
+            problem.null._with_coef(np.arange(len(x)), (problem.prior + x)[None, None], intercept),
+            source,
+        )
         return {
-            **point_of(path, 0), "alpha_": alpha, "df_": int(np.count_nonzero(x)), "certificate_": certificate,
-            "converged_": certificate <= tol, "n_iter_": max(steps, 1),
+            **point_of(path, 0),
+            "alpha_": alpha,
+            "df_": int(np.count_nonzero(x)),
+            "certificate_": certificate,
+            "converged_": certificate <= tol,
+            "n_iter_": max(steps, 1),
         }

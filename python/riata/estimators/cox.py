@@ -28,27 +28,39 @@ class _Cox(WithFamily):
         tags.target_tags.required = True
         return tags
 
-    def _with_baselines(self, fitted: Fitted, data: Data, family: Family, strata: ArrayLike | None) -> Fitted:
+    def _with_baselines(
+        self, fitted: Fitted, data: Data, family: Family, strata: ArrayLike | None
+    ) -> Fitted:
         risks = fitted["model_"].predict(data.x, data.offset, n_jobs=self.n_jobs)
         labels = np.full(len(risks), None) if strata is None else np.ravel(strata)
         codes = np.zeros(len(risks), np.int32) if family.strata is None else family.strata
         rows = np.flatnonzero(data.weights)
         rows = rows[np.argsort(codes[rows], kind="stable")]
         baselines = {
-            level_of(labels[part[0]]): estimate_baseline(data.y[part], risks[part], data.weights[part], family.efron)
+            level_of(labels[part[0]]): estimate_baseline(
+                data.y[part], risks[part], data.weights[part], family.efron
+            )
             for part in np.split(rows, np.flatnonzero(np.diff(codes[rows])) + 1)
         }
         times = np.unique(np.concatenate([baseline.times for baseline in baselines.values()]))
         return {**fitted, "baselines_": baselines, "event_times_": times}
 
     def predict_survival(
-        self, X: MatrixLike, times: ArrayLike | None = None, offset: ArrayLike | None = None, strata: ArrayLike | None = None
+        self,
+        X: MatrixLike,
+        times: ArrayLike | None = None,
+        offset: ArrayLike | None = None,
+        strata: ArrayLike | None = None,
     ) -> Floats:
         """Each row's probability of outlasting each time: (n, times). The default is `event_times_`."""
         risks, state = self.predict(X, offset), vars(self)
         baselines: dict[Any, Baseline] = state["baselines_"]
         when = state["event_times_"] if times is None else as_values(times, "times")
-        labels = [None] * len(risks) if strata is None else [level_of(label) for label in np.ravel(strata)]
+        labels = (
+            [None] * len(risks)
+            if strata is None
+            else [level_of(label) for label in np.ravel(strata)]
+        )
         if len(labels) != len(risks) or not set(labels) <= baselines.keys():
             known = "none" if None in baselines else f"one of {sorted(baselines)[:10]} for each row"
             raise ValueError(f"strata must be as in training: {known}")
@@ -86,12 +98,20 @@ class CoxRegressor(_Cox, FamilyAtOneAlpha):
     """
 
     def fit(
-        self, X: MatrixLike, y: ArrayLike, sample_weight: ArrayLike | None = None,
-        offset: ArrayLike | None = None, strata: ArrayLike | None = None,
+        self,
+        X: MatrixLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        offset: ArrayLike | None = None,
+        strata: ArrayLike | None = None,
     ) -> "Self":
         """y has the columns time and event, or start, stop and event, or is scikit-survival's."""
-        data, family = self._response("cox", X, y, sample_weight, offset, ties=self.ties, strata=strata)
-        return self._store(self._with_baselines(self._fit_family(data, family), data, family, strata))
+        data, family = self._response(
+            "cox", X, y, sample_weight, offset, ties=self.ties, strata=strata
+        )
+        return self._store(
+            self._with_baselines(self._fit_family(data, family), data, family, strata)
+        )
 
 
 @parameters(kw_only=True)
@@ -104,9 +124,20 @@ class CoxRegressorCV(_Cox, FamilyCV):
     """
 
     def fit(
-        self, X: MatrixLike, y: ArrayLike, sample_weight: ArrayLike | None = None, offset: ArrayLike | None = None,
-        strata: ArrayLike | None = None, groups: ArrayLike | None = None,
+        self,
+        X: MatrixLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        offset: ArrayLike | None = None,
+        strata: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
     ) -> "Self":
         """As `CoxRegressor.fit`. Each of `groups` stays in one fold."""
-        data, family = self._response("cox", X, y, sample_weight, offset, ties=self.ties, strata=strata)
-        return self._store(self._with_baselines(self._choose_for_family(data, family, groups), data, family, strata))
+        data, family = self._response(
+            "cox", X, y, sample_weight, offset, ties=self.ties, strata=strata
+        )
+        return self._store(
+            self._with_baselines(
+                self._choose_for_family(data, family, groups), data, family, strata
+            )
+        )

@@ -7,12 +7,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 
-from riata._inputs import ModelOptions
 from riata._scalars import as_choice, as_size
-from riata._solve import PathOptions, RidgeOptions, solve_ridge
-from riata._threads import Run
+from riata._solve import PathOptions
 from riata._types import Floats
-from riata.estimators.base import Bounded, Fitted, FromMoments, one_target, parameters, point_of, positional
+from riata.estimators.base import (
+    Bounded,
+    Fitted,
+    FromMoments,
+    one_target,
+    parameters,
+    point_of,
+    positional,
+)
 from riata.estimators.cross_validated import Plotted
 from riata.moments import Source
 from riata.path import Path
@@ -23,7 +29,9 @@ from riata.selection.first_stage import unique_least_squares
 from riata.selection.support import ridge_df
 
 
-def simplicity_of(estimate: Floats, prior: Floats | float, spread: Floats) -> Callable[[Path], Floats]:
+def simplicity_of(
+    estimate: Floats, prior: Floats | float, spread: Floats
+) -> Callable[[Path], Floats]:
     """Relative simplicity: the l1 distance from the prior, over the estimate's mean distance."""
     mean_distance = spread @ np.abs(estimate - prior) / max(np.count_nonzero(spread), 1)
     return lambda path: np.abs(path.coef - prior) @ spread / (mean_distance or 1.0)
@@ -90,17 +98,25 @@ class LassoIC(RegressorMixin, FromMoments, Plotted, Bounded):
         if as_choice(self.df, "df", ("nonzero", "simplicity")) == "nonzero":
             return df_counter(source, options)
         model = options.model
-        estimate = unique_least_squares(source, model.fit_intercept, options.run, "Use df='nonzero'.")
+        estimate = unique_least_squares(
+            source, model.fit_intercept, options.run, "Use df='nonzero'."
+        )
         prior = 0.0 if model.prior_mean is None else model.prior_mean
         return simplicity_of(estimate, prior, column_spread(source, options.run))
 
     def _fit(self, source: Source) -> Fitted:
         name = as_choice(self.criterion, "criterion", CRITERIA)
-        noise = None if self.noise_variance is None else as_size(self.noise_variance, "noise_variance", positive=True)
+        noise = (
+            None
+            if self.noise_variance is None
+            else as_size(self.noise_variance, "noise_variance", positive=True)
+        )
         source = one_target(source, type(self).__name__)
         options = self._path_options(source, vars(self).get("l1_ratio", 1.0), self.alphas, self.eps)
         source = reduced(source, options.run)
-        return criterion_attributes(search_by_criterion(Scorer(source, options, name, noise), self._df_of(source, options)))
+        return criterion_attributes(
+            search_by_criterion(Scorer(source, options, name, noise), self._df_of(source, options))
+        )
 
 
 @parameters(kw_only=True)

@@ -45,17 +45,25 @@ class Folded(LinearEstimator):
 
     def _progress(self) -> "closing[Progress]":
         get_scorer(self.scoring)  # A wrong name should fail before the work, not after it.
-        return closing(Progress(None if self.progress is None else as_flag(self.progress, "progress")))
+        return closing(
+            Progress(None if self.progress is None else as_flag(self.progress, "progress"))
+        )
 
     def _on_rows(
-        self, data: Data, groups: ArrayLike | None, validate: Callable[[CrossValidation], Fitted],
-        labels: NDArray[Any] | None = None, gaussian: bool = True,
+        self,
+        data: Data,
+        groups: ArrayLike | None,
+        validate: Callable[[CrossValidation], Fitted],
+        labels: NDArray[Any] | None = None,
+        gaussian: bool = True,
     ) -> Fitted:
         _core.check_data(data)
         run = Run(thread_count(self.n_jobs, data.work / _WORK_PER_THREADED_WORK))
         folds = make_folds(data, self.cv, groups, labels)
         with self._progress() as progress:
-            return validate(CrossValidation.of_rows(data, folds, self.scoring, run, progress, gaussian=gaussian))
+            return validate(
+                CrossValidation.of_rows(data, folds, self.scoring, run, progress, gaussian=gaussian)
+            )
 
     def _on_moments(self, parts: Sequence[Moments]) -> Fitted:
         if isinstance(parts, Moments) or not all(isinstance(part, Moments) for part in parts):
@@ -64,17 +72,30 @@ class Folded(LinearEstimator):
         with self._progress() as progress:
             return self._validate(CrossValidation.of_moments(parts, self.scoring, run, progress))
 
-    def _cross_validate(self, X: MatrixLike, y: ArrayLike, sample_weight: ArrayLike | None,
-                        offset: ArrayLike | None, groups: ArrayLike | None) -> Fitted:
+    def _cross_validate(
+        self,
+        X: MatrixLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None,
+        offset: ArrayLike | None,
+        groups: ArrayLike | None,
+    ) -> Fitted:
         if not is_lazy(X):
             return self._on_rows(make_data(X, y, sample_weight, offset), groups, self._validate)
         is_plain = self.cv is None or isinstance(self.cv, Integral)
-        if groups is not None or not is_plain or self.scoring is not None or vars(self).get("keep_predictions"):
+        if (
+            groups is not None
+            or not is_plain
+            or self.scoring is not None
+            or vars(self).get("keep_predictions")
+        ):
             raise ValueError(
                 "On a Dask collection cv must be a number of folds, and groups, scoring and "
                 "keep_predictions are not available. For folds of your own, pass their Moments to fit_moments."
             )
-        return self._on_moments(fold_moments(X, y, sample_weight, offset, fold_count(self.cv) or DEFAULT_FOLDS))
+        return self._on_moments(
+            fold_moments(X, y, sample_weight, offset, fold_count(self.cv) or DEFAULT_FOLDS)
+        )
 
 
 class Plotted(LinearEstimator):
@@ -93,8 +114,12 @@ class Plotted(LinearEstimator):
 
 class GaussianCV(Folded, Plotted):
     def fit(
-        self, X: MatrixLike, y: ArrayLike, sample_weight: ArrayLike | None = None,
-        offset: ArrayLike | None = None, groups: ArrayLike | None = None,
+        self,
+        X: MatrixLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        offset: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
     ) -> "Self":
         """Choose by cross-validation and fit to all rows. Each of `groups` stays in one fold."""
         return self._store(self._cross_validate(X, y, sample_weight, offset, groups))
@@ -119,11 +144,15 @@ class PathCV(Bounded, Folded):
             return list(_RELAXATIONS) if self.relax else [0.0]
         return [as_share(share, "relax") for share in as_values(self.relax, "relax")]
 
-    def _search(self, cv: CrossValidation, family: Family = GAUSSIAN, solve: PathSolver = solve_path) -> Fitted:
+    def _search(
+        self, cv: CrossValidation, family: Family = GAUSSIAN, solve: PathSolver = solve_path
+    ) -> Fitted:
         rule = as_choice(self.rule, "rule", ("min", "1se"))
         keep = as_flag(self.keep_predictions, "keep_predictions")
         ratios, shares = as_values(vars(self).get("l1_ratio", 1.0), "l1_ratio"), self._shares()
-        variants = [self._path_options(cv.whole, ratio, self.alphas, self.eps, family) for ratio in ratios]
+        variants = [
+            self._path_options(cv.whole, ratio, self.alphas, self.eps, family) for ratio in ratios
+        ]
         found = search_paths(cv, variants, shares, solve)
         (ratio, share), path = found.variant, found.path
         chosen = found.best if rule == "min" else found.one_se
@@ -146,5 +175,7 @@ class PathCV(Bounded, Folded):
         if family is GAUSSIAN:
             fitted["dual_gap_"] = float(path._solutions["duality_gap"][chosen, 0])
         if keep:
-            fitted["oof_predictions_"] = cv.out_of_fold_predictions(found.errors, ratio * len(shares) + share, chosen)
+            fitted["oof_predictions_"] = cv.out_of_fold_predictions(
+                found.errors, ratio * len(shares) + share, chosen
+            )
         return fitted

@@ -24,7 +24,11 @@ class _LeastSquares(MultiOutputMixin, RegressorMixin, Incremental, AtOneAlpha):
         if self.max_l1_norm is None:
             return self._finish(source, options)
         source = reduced(one_target(source, "max_l1_norm"), options.run)
-        return self._finish(source, options, _within_l1_norm(source, options, as_size(self.max_l1_norm, "max_l1_norm")))
+        return self._finish(
+            source,
+            options,
+            _within_l1_norm(source, options, as_size(self.max_l1_norm, "max_l1_norm")),
+        )
 
 
 def _within_l1_norm(source: Source, options: PathOptions, bound: float) -> Path:
@@ -32,7 +36,13 @@ def _within_l1_norm(source: Source, options: PathOptions, bound: float) -> Path:
     prior = 0.0 if options.model.prior_mean is None else options.model.prior_mean
     solve = cache(lambda alpha: solve_path(source, replace(options, alphas=np.array([alpha]))))
     largest = solve_path(source, replace(options, alphas=None, alpha_count=1)).alphas[0]
-    return meet_bound(solve, lambda path: (factors * units) @ np.abs(path.coef[0] - prior), bound, largest, "max_l1_norm")
+    return meet_bound(
+        solve,
+        lambda path: (factors * units) @ np.abs(path.coef[0] - prior),
+        bound,
+        largest,
+        "max_l1_norm",
+    )
 
 
 @parameters(kw_only=True)

@@ -19,7 +19,14 @@ from riata.estimators.base import Fitted, LinearEstimator, one_target, parameter
 from riata.estimators.criterion import criterion_attributes, df_counter
 from riata.estimators.cross_validated import PathCV, Plotted
 from riata.estimators.single import AtOneAlpha
-from riata.families import AUTOMATIC, CLASSIFYING, DEFAULT_POWER, DEFAULT_THRESHOLD, GAUSSIAN, Family
+from riata.families import (
+    AUTOMATIC,
+    CLASSIFYING,
+    DEFAULT_POWER,
+    DEFAULT_THRESHOLD,
+    GAUSSIAN,
+    Family,
+)
 from riata.selection.criteria import CRITERIA
 from riata.selection.criterion_search import Scorer, search_by_criterion
 
@@ -32,15 +39,24 @@ _REGRESSING = ("gaussian", "poisson", "gamma", "tweedie", "huber")
 class WithFamily(LinearEstimator):
     """An estimator that reads y through a family."""
 
-    def _response(self, name: str, X: MatrixLike, y: ArrayLike, sample_weight: ArrayLike | None,
-                  offset: ArrayLike | None, **settings: Any) -> tuple[Data, Family]:
+    def _response(
+        self,
+        name: str,
+        X: MatrixLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None,
+        offset: ArrayLike | None,
+        **settings: Any,
+    ) -> tuple[Data, Family]:
         if name == "gaussian":
             return one_target(make_data(X, y, sample_weight, offset), type(self).__name__), GAUSSIAN
         found, family = read_problem(name, X, y, sample_weight, offset, self.n_jobs, **settings)
         assert isinstance(found, Data)
         return (found if name == "cox" else one_target(found, type(self).__name__)), family
 
-    def _read(self, X: MatrixLike, y: ArrayLike, sample_weight: ArrayLike | None, offset: ArrayLike | None) -> tuple[Data, Family]:
+    def _read(
+        self, X: MatrixLike, y: ArrayLike, sample_weight: ArrayLike | None, offset: ArrayLike | None
+    ) -> tuple[Data, Family]:
         raise NotImplementedError
 
 
@@ -50,7 +66,10 @@ class FamilyAtOneAlpha(AtOneAlpha):
     l1_ratio: float = 1.0
 
     def _fit_family(self, data: Data, family: Family) -> Fitted:
-        return {**self._finish(data, self._single_options(data, self.l1_ratio, family)), **_family_attributes(family)}
+        return {
+            **self._finish(data, self._single_options(data, self.l1_ratio, family)),
+            **_family_attributes(family),
+        }
 
 
 @parameters(kw_only=True)
@@ -68,7 +87,9 @@ class FamilyCV(Plotted, PathCV):
         else:
             # Folds keep the share of each class, or of events.
             labels = data.y[:, -1] if family.classes is not None or family.name == "cox" else None
-            fitted = self._on_rows(data, groups, lambda cv: self._search(cv, family), labels, family.name == "gaussian")
+            fitted = self._on_rows(
+                data, groups, lambda cv: self._search(cv, family), labels, family.name == "gaussian"
+            )
         return {**fitted, **_family_attributes(family)}
 
 
@@ -87,9 +108,13 @@ class _Regressor(RegressorMixin, WithFamily):
         tags.target_tags.positive_only = self.family in ("poisson", "gamma", "tweedie")
         return tags
 
-    def _read(self, X: MatrixLike, y: ArrayLike, sample_weight: ArrayLike | None, offset: ArrayLike | None) -> tuple[Data, Family]:
+    def _read(
+        self, X: MatrixLike, y: ArrayLike, sample_weight: ArrayLike | None, offset: ArrayLike | None
+    ) -> tuple[Data, Family]:
         name = as_choice(self.family, "family", _REGRESSING)
-        return self._response(name, X, y, sample_weight, offset, power=self.power, threshold=self.threshold)
+        return self._response(
+            name, X, y, sample_weight, offset, power=self.power, threshold=self.threshold
+        )
 
 
 @parameters(kw_only=True)
@@ -103,12 +128,21 @@ class _Classifier(ClassifierMixin, WithFamily):
             tags.classifier_tags.multi_class = self.family != "binomial"
         return tags
 
-    def _read(self, X: MatrixLike, y: ArrayLike, sample_weight: ArrayLike | None, offset: ArrayLike | None) -> tuple[Data, Family]:
-        data, family = self._response(as_choice(self.family, "family", CLASSIFYING), X, y, sample_weight, offset)
+    def _read(
+        self, X: MatrixLike, y: ArrayLike, sample_weight: ArrayLike | None, offset: ArrayLike | None
+    ) -> tuple[Data, Family]:
+        data, family = self._response(
+            as_choice(self.family, "family", CLASSIFYING), X, y, sample_weight, offset
+        )
         if self.class_weight is None or family.classes is None:
             return data, family
         codes = data.y[:, 0].astype(np.intp)
-        by_class = compute_class_weight(self.class_weight, classes=family.classes, y=family.classes[codes], sample_weight=data.weights)
+        by_class = compute_class_weight(
+            self.class_weight,
+            classes=family.classes,
+            y=family.classes[codes],
+            sample_weight=data.weights,
+        )
         return replace(data, sample_weight=data.weights * by_class[codes]), family
 
     @property
@@ -126,18 +160,30 @@ class _Classifier(ClassifierMixin, WithFamily):
 
 
 class _AtOneAlpha(WithFamily, FamilyAtOneAlpha):
-    def fit(self, X: MatrixLike, y: ArrayLike, sample_weight: ArrayLike | None = None, offset: ArrayLike | None = None) -> "Self":
+    def fit(
+        self,
+        X: MatrixLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        offset: ArrayLike | None = None,
+    ) -> "Self":
         """Fit to an array, a sparse matrix or a frame."""
         return self._store(self._fit_family(*self._read(X, y, sample_weight, offset)))
 
 
 class _CrossValidated(WithFamily, FamilyCV):
     def fit(
-        self, X: MatrixLike, y: ArrayLike, sample_weight: ArrayLike | None = None,
-        offset: ArrayLike | None = None, groups: ArrayLike | None = None,
+        self,
+        X: MatrixLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        offset: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
     ) -> "Self":
         """Choose alpha and fit to all rows. Each of `groups` stays in one fold."""
-        return self._store(self._choose_for_family(*self._read(X, y, sample_weight, offset), groups))
+        return self._store(
+            self._choose_for_family(*self._read(X, y, sample_weight, offset), groups)
+        )
 
 
 @parameters(kw_only=True)

@@ -46,21 +46,34 @@ class _Rescaled:
         prior = make_model_options(source.schema, prior_mean=owner.prior_mean).prior_mean
         self.prior = np.zeros(source.n_features) if prior is None else prior
         given = source.schema.per_feature(owner.first_stage, "first_stage", 0.0)
-        if not np.isfinite(self.prior).all() or (given is not None and not np.isfinite(given).all()):
+        if not np.isfinite(self.prior).all() or (
+            given is not None and not np.isfinite(given).all()
+        ):
             raise ValueError("prior_mean or first_stage contains NaN or infinity")
-        self.estimate = given if given is not None else unique_least_squares(source, True, run, "Pass an estimate as first_stage.")
+        self.estimate = (
+            given
+            if given is not None
+            else unique_least_squares(source, True, run, "Pass an estimate as first_stage.")
+        )
         self.spread = moments.x_spread
         self.scale = np.where(self.spread > 0, self.spread, np.inf)
         covariance = moments.x_covariance
         self.correlation = covariance / self.scale / self.scale[:, None]
         shared = moments.xy_covariance[:, 0]
         self.pull = (shared - covariance @ self.prior) / self.scale
-        self.variance = float(moments.y_variance[0] - self.prior @ (2 * shared - covariance @ self.prior))
+        self.variance = float(
+            moments.y_variance[0] - self.prior @ (2 * shared - covariance @ self.prior)
+        )
         self.distance = (self.estimate - self.prior) * self.spread
         if owner.norm not in (1, 2):
             raise ValueError(f"norm must be 1 or 2, not {owner.norm!r}")
         self.norm = owner.norm
-        model = reweighted(ModelOptions(prior_mean=prior, standardize=True), self._sizes(owner.scaling), self.norm, np.sign(self.spread))
+        model = reweighted(
+            ModelOptions(prior_mean=prior, standardize=True),
+            self._sizes(owner.scaling),
+            self.norm,
+            np.sign(self.spread),
+        )
         self.options = PathOptions(model, run, l1_ratio=float(self.norm == 1))
         self.unit = self.variance if self.variance > 0 else 1.0
 
@@ -77,15 +90,21 @@ class _Rescaled:
         if self.norm == 2:
             odds = np.geomspace(1 / _RIDGE_MARGIN, _RIDGE_MARGIN**2, count)
             return odds / (1 + odds)
-        largest = solve_path(self.moments, replace(self.options, alpha_count=1)).alphas[0] / self.unit
+        largest = (
+            solve_path(self.moments, replace(self.options, alpha_count=1)).alphas[0] / self.unit
+        )
         return np.append(np.geomspace(largest, largest * _SMALLEST_SHARE, count - 1), 0.0)
 
     def path(self, lambdas: Floats) -> Path:
         if self.norm == 2 and lambdas.max() > 1:
             raise ValueError("With norm=2, alpha must be between 0 and 1")
         # At lambda = 1 the loss has no weight. This alpha leaves less than rounding of any fit.
-        alphas = self.unit * (lambdas if self.norm == 1 else lambdas / np.maximum(1 - lambdas, 1e-30))
-        return solve_path(self.moments, replace(self.options, alphas=alphas))._with(alpha=lambdas[:, None])
+        alphas = self.unit * (
+            lambdas if self.norm == 1 else lambdas / np.maximum(1 - lambdas, 1e-30)
+        )
+        return solve_path(self.moments, replace(self.options, alphas=alphas))._with(
+            alpha=lambdas[:, None]
+        )
 
     def entry_points(self, path: Path) -> Floats:
         """The largest lambda at which each coefficient is off the prior mean, or 0 if none is."""
@@ -101,8 +120,14 @@ class _Rescaled:
         open_columns = np.flatnonzero(moved.any(axis=0))
         for _ in range(_BISECTIONS if len(open_columns) else 0):
             middle = (outside + inside)[open_columns] / 2
-            is_in = self.path(middle).coef[np.arange(len(middle)), open_columns] != self.prior[open_columns]
-            inside[open_columns[is_in]], outside[open_columns[~is_in]] = middle[is_in], middle[~is_in]
+            is_in = (
+                self.path(middle).coef[np.arange(len(middle)), open_columns]
+                != self.prior[open_columns]
+            )
+            inside[open_columns[is_in]], outside[open_columns[~is_in]] = (
+                middle[is_in],
+                middle[~is_in],
+            )
         return np.where(moved.any(axis=0), (outside + inside) / 2, 0.0)
 
 
@@ -161,8 +186,12 @@ class RescaledLasso(RegressorMixin, Folded, Plotted):
     alphas: int | ArrayLike = 100
 
     def fit(
-        self, X: MatrixLike, y: ArrayLike, sample_weight: ArrayLike | None = None,
-        offset: ArrayLike | None = None, groups: ArrayLike | None = None,
+        self,
+        X: MatrixLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        offset: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
     ) -> "Self":
         """Fit to an array, a sparse matrix, a frame or a Dask collection."""
         if self.alpha == "cv":
@@ -186,25 +215,42 @@ class RescaledLasso(RegressorMixin, Folded, Plotted):
         return entries
 
     def _prepare(self, source: Source) -> tuple[_Rescaled, Path]:
-        problem = _Rescaled(self, one_target(source, type(self).__name__), Run(thread_count(self.n_jobs, source.work)))
+        problem = _Rescaled(
+            self,
+            one_target(source, type(self).__name__),
+            Run(thread_count(self.n_jobs, source.work)),
+        )
         if isinstance(self.alphas, Integral):
-            return problem, problem.path(problem.grid(as_count(self.alphas, "alphas, as a count,", least=2)))
+            return problem, problem.path(
+                problem.grid(as_count(self.alphas, "alphas, as a count,", least=2))
+            )
         return problem, problem.path(np.sort(as_values(self.alphas, "alphas"))[::-1].copy())
 
     def _without_folds(self, source: Source) -> Fitted:
         problem, path = self._prepare(source)
         if not isinstance(self.alpha, str):
             return self._attributes(problem, path, as_size(self.alpha, "alpha"))
-        score = Scorer(problem.moments, problem.options, as_choice(self.alpha, "alpha", ("cv", *CRITERIA)), None)
+        score = Scorer(
+            problem.moments,
+            problem.options,
+            as_choice(self.alpha, "alpha", ("cv", *CRITERIA)),
+            None,
+        )
         found = score(path, simplicity_of(problem.estimate, problem.prior, problem.spread)(path))
         return {**self._chosen(problem, path, found.best), "criterion_": found.values}
 
     def _validate(self, cv: CrossValidation) -> Fitted:
         as_choice(self.alpha, "alpha, for a list of folds,", ("cv",))
         problem, path = self._prepare(cv.whole)
-        errors = cv.evaluate(lambda _, source, run: [_Rescaled(self, source, run).path(path.alphas)])
+        errors = cv.evaluate(
+            lambda _, source, run: [_Rescaled(self, source, run).path(path.alphas)]
+        )
         mean, standard_error = cv.mean_and_standard_error(errors.error[:, 0, :, 0])
-        return {**self._chosen(problem, path, int(np.argmin(mean))), "cv_mean_": mean, "cv_se_": standard_error}
+        return {
+            **self._chosen(problem, path, int(np.argmin(mean))),
+            "cv_mean_": mean,
+            "cv_se_": standard_error,
+        }
 
     def _chosen(self, problem: _Rescaled, path: Path, best: int) -> Fitted:
         if not isinstance(self.alphas, Integral):
@@ -222,7 +268,9 @@ class RescaledLasso(RegressorMixin, Folded, Plotted):
             "first_stage_": problem.estimate,
             "r2_matrix_": matrix,
             "r2_contributions_": matrix.diagonal().copy(),
-            "effective_df_": float(simplicity_of(problem.estimate, problem.prior, problem.spread)(point)[0]),
+            "effective_df_": float(
+                simplicity_of(problem.estimate, problem.prior, problem.spread)(point)[0]
+            ),
             "problem_": problem,
         }
 

@@ -13,7 +13,15 @@ from riata._scalars import as_count, as_flag, as_real, as_size
 from riata._solve import RidgeOptions, solve_ridge, with_gamma
 from riata._threads import Run, thread_count
 from riata._types import Floats
-from riata.estimators.base import Bounded, Fitted, Incremental, one_target, parameters, point_of, positional
+from riata.estimators.base import (
+    Bounded,
+    Fitted,
+    Incremental,
+    one_target,
+    parameters,
+    point_of,
+    positional,
+)
 from riata.moments import Source
 from riata.path import Path
 from riata.selection.constraint import meet_bound, penalty_units, reduced
@@ -21,10 +29,16 @@ from riata.selection.constraint import meet_bound, penalty_units, reduced
 
 def fit_ridge(source: Source, options: RidgeOptions) -> Fitted:
     path, extras = solve_ridge(source, options)
-    df, noise, intercept_variance, covariance = (np.array(values) for values in zip(*extras, strict=True))
+    df, noise, intercept_variance, covariance = (
+        np.array(values) for values in zip(*extras, strict=True)
+    )
     targets = 0 if len(extras) == 1 else slice(None)
     alphas = options.alphas
-    fitted = {**point_of(path, 0), "effective_df_": df[targets], "alpha_": float(alphas[0]) if len(alphas) == 1 else alphas}
+    fitted = {
+        **point_of(path, 0),
+        "effective_df_": df[targets],
+        "alpha_": float(alphas[0]) if len(alphas) == 1 else alphas,
+    }
     if options.covariance:
         covariance = covariance.reshape(len(extras), source.n_features, source.n_features)
         fitted |= {
@@ -47,7 +61,9 @@ def _multiplier(source: Source, options: RidgeOptions, bound: float) -> float:
         return float(np.sum((scaled if options.gamma is None else options.gamma @ scaled) ** 2))
 
     solve = cache(lambda alpha: solve_ridge(source, replace(plain, alphas=np.array([alpha])))[0])
-    return float(meet_bound(solve, squared_norm, bound, source.total_weight, "max_squared_norm").alphas[0])
+    return float(
+        meet_bound(solve, squared_norm, bound, source.total_weight, "max_squared_norm").alphas[0]
+    )
 
 
 @parameters(kw_only=True)
@@ -100,8 +116,12 @@ class Ridge(MultiOutputMixin, RegressorMixin, Incremental, Bounded):
     def _fit(self, source: Source) -> Fitted:
         model, gamma = with_gamma(self._bounded_options(source), self.gamma, source.schema)
         options = RidgeOptions(
-            model, Run(thread_count(self.n_jobs, source.work)), as_values(self.alpha, "alpha"), gamma,
-            as_real(self.tol, "tol"), as_count(self.max_iter, "max_iter"),
+            model,
+            Run(thread_count(self.n_jobs, source.work)),
+            as_values(self.alpha, "alpha"),
+            gamma,
+            as_real(self.tol, "tol"),
+            as_count(self.max_iter, "max_iter"),
             covariance=as_flag(self.store_covariance, "store_covariance"),
         )
         if self.max_squared_norm is not None:
@@ -113,5 +133,7 @@ class Ridge(MultiOutputMixin, RegressorMixin, Incremental, Bounded):
     def _table(self) -> dict[str, Floats]:
         table, state = super()._table(), vars(self)
         if len(table) == 1 and "standard_errors_" in state:
-            table["standard error"] = np.append(state["intercept_standard_error_"], state["standard_errors_"])
+            table["standard error"] = np.append(
+                state["intercept_standard_error_"], state["standard_errors_"]
+            )
         return table

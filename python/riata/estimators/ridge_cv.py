@@ -86,8 +86,12 @@ class RidgeCV(MultiOutputMixin, RegressorMixin, Folded, Plotted, Penalized):
     alpha_per_target: bool = False
 
     def fit(
-        self, X: MatrixLike, y: ArrayLike, sample_weight: ArrayLike | None = None,
-        offset: ArrayLike | None = None, groups: ArrayLike | None = None,
+        self,
+        X: MatrixLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        offset: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
     ) -> "Self":
         """Choose alpha and fit to all rows. `groups` need `cv`."""
         if self.cv is not None:
@@ -103,7 +107,9 @@ class RidgeCV(MultiOutputMixin, RegressorMixin, Folded, Plotted, Penalized):
             return self._store(self._on_moments(moments))
         self._check_criterion(has_rows=False)
         if moments.n_rows == 0:
-            raise ValueError("fit_moments needs Moments that have seen a row with a positive weight")
+            raise ValueError(
+                "fit_moments needs Moments that have seen a row with a positive weight"
+            )
         return self._store(self._without_folds(moments))
 
     def _check_criterion(self, has_rows: bool) -> None:
@@ -116,7 +122,11 @@ class RidgeCV(MultiOutputMixin, RegressorMixin, Folded, Plotted, Penalized):
         model, gamma = with_gamma(self._model_options(source), self.gamma, source.schema)
         spectrum = make_spectrum(source, model, gamma, Run(thread_count(self.n_jobs, source.work)))
         if isinstance(self.alphas, Integral):
-            return spectrum, gamma, _automatic_grid(spectrum, as_count(self.alphas, "alphas, as a count,"))
+            return (
+                spectrum,
+                gamma,
+                _automatic_grid(spectrum, as_count(self.alphas, "alphas, as a count,")),
+            )
         alphas = as_values(self.alphas, "alphas")
         if not np.all(np.isfinite(alphas) & (alphas >= 0)):
             raise ValueError("alphas must be finite and not negative")
@@ -127,19 +137,34 @@ class RidgeCV(MultiOutputMixin, RegressorMixin, Folded, Plotted, Penalized):
             raise ValueError("Choosing alpha needs two rows, but there is 1 sample")
         spectrum, gamma, alphas = self._prepare(source)
         by_rows = self.criterion == "loo" and isinstance(source, Data)
-        errors = spectrum.leave_one_out(source, alphas) if by_rows and isinstance(source, Data) else spectrum.gcv(alphas)
+        errors = (
+            spectrum.leave_one_out(source, alphas)
+            if by_rows and isinstance(source, Data)
+            else spectrum.gcv(alphas)
+        )
         return self._choose(spectrum, gamma, alphas, errors, source)
 
     def _validate(self, cv: CrossValidation) -> Fitted:
         spectrum, gamma, alphas = self._prepare(cv.whole)
         if self.alpha_per_target and self.scoring is not None:
             raise ValueError("alpha_per_target needs the default scoring, which is by target")
-        errors = cv.evaluate(lambda _, source, run: [make_spectrum(source, spectrum.model, gamma, run).path(alphas)]).error[:, 0]
-        mean, standard_error = cv.mean_and_standard_error(errors if self.alpha_per_target else errors.mean(axis=2, keepdims=True))
+        errors = cv.evaluate(
+            lambda _, source, run: [make_spectrum(source, spectrum.model, gamma, run).path(alphas)]
+        ).error[:, 0]
+        mean, standard_error = cv.mean_and_standard_error(
+            errors if self.alpha_per_target else errors.mean(axis=2, keepdims=True)
+        )
         fitted = self._choose(spectrum, gamma, alphas, mean, cv.data or cv.whole)
         return {**fitted, "cv_se_": standard_error.reshape(fitted["cv_mean_"].shape)}
 
-    def _choose(self, spectrum: Spectrum, gamma: Matrix | None, alphas: Floats, errors: Floats, source: Source) -> Fitted:
+    def _choose(
+        self,
+        spectrum: Spectrum,
+        gamma: Matrix | None,
+        alphas: Floats,
+        errors: Floats,
+        source: Source,
+    ) -> Fitted:
         """`errors` is alphas x targets."""
         each = as_flag(self.alpha_per_target, "alpha_per_target") and errors.shape[1] > 1
         errors = errors if each else errors.mean(axis=1)
@@ -148,5 +173,13 @@ class RidgeCV(MultiOutputMixin, RegressorMixin, Folded, Plotted, Penalized):
             for index in set(np.ravel(best)):
                 warn_if_at_edge(alphas, index, is_null=False)
         # The final fit is a direct one, which has all the digits.
-        fitted = fit_ridge(source, RidgeOptions(spectrum.model, spectrum.run, np.atleast_1d(alphas[best]), gamma))
-        return {**fitted, "alphas_": alphas, "cv_mean_": errors, "best_score_": -errors.min(axis=0), "path_": spectrum.path(alphas)}
+        fitted = fit_ridge(
+            source, RidgeOptions(spectrum.model, spectrum.run, np.atleast_1d(alphas[best]), gamma)
+        )
+        return {
+            **fitted,
+            "alphas_": alphas,
+            "cv_mean_": errors,
+            "best_score_": -errors.min(axis=0),
+            "path_": spectrum.path(alphas),
+        }

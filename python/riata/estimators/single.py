@@ -19,12 +19,20 @@ class AtOneAlpha(Bounded):
     relax: bool | float = False
     warm_start: bool = False
 
-    def _single_options(self, source: Source, l1_ratio: object, family: Family = GAUSSIAN) -> PathOptions:
-        options = self._path_options(source, l1_ratio, np.array([as_real(self.alpha, "alpha")]), family=family)
+    def _single_options(
+        self, source: Source, l1_ratio: object, family: Family = GAUSSIAN
+    ) -> PathOptions:
+        options = self._path_options(
+            source, l1_ratio, np.array([as_real(self.alpha, "alpha")]), family=family
+        )
         start = None
         if as_flag(self.warm_start, "warm_start") and hasattr(self, "model_"):
             start = np.atleast_2d(self.model_.coef).T
-            start = start if start.shape == (source.n_features, family.outputs(source.n_targets)) else None
+            start = (
+                start
+                if start.shape == (source.n_features, family.outputs(source.n_targets))
+                else None
+            )
         return replace(options, warm_start=start, duality_gap=family is GAUSSIAN)
 
     def _finish(self, source: Source, options: PathOptions, path: Path | None = None) -> Fitted:

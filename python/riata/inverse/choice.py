@@ -57,7 +57,9 @@ class _Family:
 
     def squares(self, alphas: Floats) -> tuple[Floats, Floats]:
         scaled = alphas / self.unit
-        return self.unit * self.modes.loss(scaled).sum(axis=1), self.modes.penalty_value(scaled).sum(axis=1)
+        return self.unit * self.modes.loss(scaled).sum(axis=1), self.modes.penalty_value(
+            scaled
+        ).sum(axis=1)
 
     def values(self, rule: str, alphas: Floats) -> Floats:
         loss, penalty = self.squares(alphas)
@@ -65,9 +67,15 @@ class _Family:
             return np.sqrt(loss)
         if rule == "gcv":
             left = 1 - self.df(alphas / self.unit) / self.rows
-            return np.where(left > _LEAST_RESIDUAL_SHARE, loss / self.rows / np.maximum(left, _LEAST_RESIDUAL_SHARE) ** 2, np.inf)
+            return np.where(
+                left > _LEAST_RESIDUAL_SHARE,
+                loss / self.rows / np.maximum(left, _LEAST_RESIDUAL_SHARE) ** 2,
+                np.inf,
+            )
         # With u = log loss and v = log penalty as functions of log alpha, u' = -ratio * v'.
-        slope = self.modes.penalty_value(alphas / self.unit, derivative=True).sum(axis=1) / self.unit
+        slope = (
+            self.modes.penalty_value(alphas / self.unit, derivative=True).sum(axis=1) / self.unit
+        )
         with np.errstate(all="ignore"):
             ratio, speed = alphas * penalty / loss, -alphas * slope / penalty
             curvature = 2 * ratio * (1 - speed * (1 + ratio)) / (speed * (1 + ratio**2) ** 1.5)
@@ -87,10 +95,14 @@ class _Family:
             best = min(int(np.searchsorted(values, target)), count - 1)
         chosen = float(alphas[best])
         if target is not None and values[0] < target < values[-1]:
-            chosen = np.exp(brentq(lambda t: at(t) - target, np.log(alphas[best - 1]), np.log(chosen)))
+            chosen = np.exp(
+                brentq(lambda t: at(t) - target, np.log(alphas[best - 1]), np.log(chosen))
+            )
         elif target is None and 0 < best < count - 1 and np.isfinite(values[best - 1]):
             around = (np.log(alphas[best - 1]), np.log(alphas[best + 1]))
-            chosen = np.exp(minimize_scalar(lambda t: sign * at(t), bounds=around, method="bounded").x)
+            chosen = np.exp(
+                minimize_scalar(lambda t: sign * at(t), bounds=around, method="bounded").x
+            )
         loss, penalty = self.squares(alphas)
         return Curve(rule, alphas, values, np.sqrt(loss), np.sqrt(penalty), float(chosen), target)
 
@@ -114,10 +126,14 @@ def _choose_by_decomposition(problem: Problem, rule: str, target: float | None) 
     chosen = np.array([curve.chosen])
     is_resolved = family.squares(chosen)[0][0] > _LEAST_RESOLVED_LOSS * rows * modes.null_loss.sum()
     is_reached = target is None or curve.values[0] <= target
-    if (is_resolved and is_reached and curve.chosen > _MARGIN**2 * RESOLUTION * middle) or columns > 4 * rows:
+    if (
+        is_resolved and is_reached and curve.chosen > _MARGIN**2 * RESOLUTION * middle
+    ) or columns > 4 * rows:
         return curve
     gamma = np.identity(columns) if problem.gamma is None else as_dense(problem.gamma)
-    modes = modes_of_rows(as_dense(problem.a), gamma, problem.b - (problem.a @ problem.prior)[:, None])
+    modes = modes_of_rows(
+        as_dense(problem.a), gamma, problem.b - (problem.a @ problem.prior)[:, None]
+    )
     return _Family(modes, modes.df, rows).choose_anywhere(rule, target)
 
 
@@ -136,9 +152,13 @@ class _Snapshots:
         solver, guess = self.solver, self.guess(alpha)
         for column, b in enumerate(self.b.T):
             start = None if guess is None else guess[:, column]
-            self.columns.append(solver.solve_roughly(solver.a.rmatvec(b), alpha, start, _SNAPSHOT_TOLERANCE))
+            self.columns.append(
+                solver.solve_roughly(solver.a.rmatvec(b), alpha, start, _SNAPSHOT_TOLERANCE)
+            )
         basis = scipy.linalg.qr(np.column_stack(self.columns), mode="economic")[0]
-        fit, penalty = (np.column_stack([each.matvec(x) for x in basis.T]) for each in (solver.a, solver.gamma))
+        fit, penalty = (
+            np.column_stack([each.matvec(x) for x in basis.T]) for each in (solver.a, solver.gamma)
+        )
         modes = modes_of_rows(fit, np.linalg.qr(penalty, mode="r"), self.b)
         self.modes = replace(modes, basis=basis @ modes.basis)
         return self.modes
@@ -146,25 +166,35 @@ class _Snapshots:
 
 def _probed_df(probes: list[Modes], alphas: Floats) -> Floats:
     """The trace of the hat matrix H is the mean of z'Hz over random signs z."""
-    return np.mean([modes.projections[:, 0] ** 2 @ modes.filters(alphas) for modes in probes], axis=0)
+    return np.mean(
+        [modes.projections[:, 0] ** 2 @ modes.filters(alphas) for modes in probes], axis=0
+    )
 
 
-def _choose_by_snapshots(solver: MatrixFree, rule: str, target: float | None) -> tuple[Curve, Floats | None]:
+def _choose_by_snapshots(
+    solver: MatrixFree, rule: str, target: float | None
+) -> tuple[Curve, Floats | None]:
     problem = solver.problem
     rows = len(problem.b)
     solutions = _Snapshots(solver, problem.b - solver.a.matvec(problem.prior)[:, None])
     count = min(_MOST_PROBES, -(-_PROBE_ENTRIES // rows)) if rule == "gcv" else 0
-    probes = [_Snapshots(solver, solver.random.choice([-1.0, 1.0], (rows, 1))) for _ in range(count)]
+    probes = [
+        _Snapshots(solver, solver.random.choice([-1.0, 1.0], (rows, 1))) for _ in range(count)
+    ]
 
     def add(alpha: float) -> _Family:
-        return _Family(solutions.add(alpha), partial(_probed_df, [probe.add(alpha) for probe in probes]), rows)
+        return _Family(
+            solutions.add(alpha), partial(_probed_df, [probe.add(alpha) for probe in probes]), rows
+        )
 
     low = high = solver.natural_alpha
     family = add(low)
     for _ in range(2 * _MOST_DECADES):
         curve = family.choose(rule, low, high, target)
         has_no_corner = rule == "lcurve" and curve.values.max() <= 0
-        if (curve.chosen < 2 * low or has_no_corner) and low > solver.natural_alpha / 10**_MOST_DECADES:
+        if (
+            curve.chosen < 2 * low or has_no_corner
+        ) and low > solver.natural_alpha / 10**_MOST_DECADES:
             low /= 10
             family = add(low)
         elif curve.chosen > high / 2 and high < solver.natural_alpha * 10**_MOST_DECADES:
@@ -186,7 +216,9 @@ def choose_alpha(problem: Problem, rule: str, noise: float | None) -> tuple[Curv
         curve, guess = _choose_by_decomposition(problem, rule, target), None
     if target is not None and not curve.values[0] <= target <= curve.values[-1]:
         least, most = curve.values[[0, -1]] / np.sqrt(problem.b.size)
-        raise unreachable_noise(noise, f"the residual's root mean square ranges from {least:.3g} to {most:.3g}")
+        raise unreachable_noise(
+            noise, f"the residual's root mean square ranges from {least:.3g} to {most:.3g}"
+        )
     return curve, guess
 
 

@@ -24,7 +24,9 @@ class MatrixFree:
         self.problem = problem
         self.a = aslinearoperator(problem.a)
         self.size = int(self.a.shape[1])
-        self.gamma = aslinearoperator(sp.eye_array(self.size) if problem.gamma is None else problem.gamma)
+        self.gamma = aslinearoperator(
+            sp.eye_array(self.size) if problem.gamma is None else problem.gamma
+        )
         self.random = np.random.default_rng(0)
 
     @cached_property
@@ -46,26 +48,46 @@ class MatrixFree:
         )
 
     def normal(self, x: Floats, alpha: float) -> Floats:
-        return np.asarray(self.a.rmatvec(self.a.matvec(x)) + alpha * self.gamma.rmatvec(self.gamma.matvec(x)), float)
+        return np.asarray(
+            self.a.rmatvec(self.a.matvec(x)) + alpha * self.gamma.rmatvec(self.gamma.matvec(x)),
+            float,
+        )
 
-    def solve_roughly(self, rhs: Floats, alpha: float, start: Floats | None, tolerance: float,
-                      free: NDArray[np.bool_] | float = 1.0) -> Floats:
+    def solve_roughly(
+        self,
+        rhs: Floats,
+        alpha: float,
+        start: Floats | None,
+        tolerance: float,
+        free: NDArray[np.bool_] | float = 1.0,
+    ) -> Floats:
         """The normal equations on the free unknowns, by conjugate gradients."""
-        system = LinearOperator((self.size, self.size), matvec=lambda x: free * self.normal(x, alpha), dtype=np.float64)
-        return np.asarray(cg(system, free * rhs, start, rtol=tolerance, maxiter=_MOST_STEPS)[0], float)
+        system = LinearOperator(
+            (self.size, self.size), matvec=lambda x: free * self.normal(x, alpha), dtype=np.float64
+        )
+        return np.asarray(
+            cg(system, free * rhs, start, rtol=tolerance, maxiter=_MOST_STEPS)[0], float
+        )
 
     def check_unique(self) -> None:
         """What least squares cannot recover of a random vector is a common null vector."""
         gamma = self.problem.gamma
-        if gamma is None or (sp.issparse(gamma) and gamma.nnz == self.size and gamma.diagonal().all()):
+        if gamma is None or (
+            sp.issparse(gamma) and gamma.nnz == self.size and gamma.diagonal().all()
+        ):
             return
         stacked = self.stacked(self.natural_alpha)
         probe = self.random.standard_normal(self.size)
         image = stacked.matvec(probe)
-        lost = probe - lsqr(stacked, image, atol=_EXACT, btol=_EXACT, conlim=0, iter_lim=_MOST_STEPS)[0]
+        lost = (
+            probe
+            - lsqr(stacked, image, atol=_EXACT, btol=_EXACT, conlim=0, iter_lim=_MOST_STEPS)[0]
+        )
         # A null direction holds a part of size about one; an ill-conditioned one is still seen.
         share = np.linalg.norm(lost) / np.linalg.norm(probe)
-        if share > 1e-6 and np.linalg.norm(stacked.matvec(lost)) <= 1e-8 * share * np.linalg.norm(image):
+        if share > 1e-6 and np.linalg.norm(stacked.matvec(lost)) <= 1e-8 * share * np.linalg.norm(
+            image
+        ):
             raise ValueError("A and gamma have a common null vector, so the solution is not unique")
 
     def solve(self, alpha: float, start: Floats | None) -> tuple[Floats, float]:
@@ -78,7 +100,9 @@ class MatrixFree:
             residual = b - self.a.matvec(prior)
             step = np.zeros(self.size) if start is None else start[:, column] - prior
             if problem.is_bounded:
-                step, certificate = self._solve_bounded(residual, alpha, step, lower - prior, upper - prior)
+                step, certificate = self._solve_bounded(
+                    residual, alpha, step, lower - prior, upper - prior
+                )
             else:
                 step, certificate = self._solve_free(residual, alpha, step)
             columns.append(np.clip(prior + step, lower, upper))
@@ -86,7 +110,9 @@ class MatrixFree:
         if np.isnan(worst):
             raise ValueError("A or gamma returns NaN or infinity")
         if worst > DEFAULT_TOL:
-            warn_not_converged(f"The matrix-free solve did not converge: the certificate is {worst:.3g} at alpha={alpha:.6g}")
+            warn_not_converged(
+                f"The matrix-free solve did not converge: the certificate is {worst:.3g} at alpha={alpha:.6g}"
+            )
         return np.column_stack(columns), worst
 
     def _solve_free(self, b: Floats, alpha: float, start: Floats) -> tuple[Floats, float]:
@@ -96,14 +122,31 @@ class MatrixFree:
         size = np.linalg.norm(b) or 1.0
         unit = size / (np.linalg.norm(self.a.rmatvec(b)) or size)
         guess = start / (unit * size) if alpha > 0 else None  # From zero, it finds the least norm.
-        x = unit * size * lsqr(unit * stacked, padded / size, atol=_EXACT, btol=_EXACT, conlim=0, iter_lim=_MOST_STEPS, x0=guess)[0]
+        x = (
+            unit
+            * size
+            * lsqr(
+                unit * stacked,
+                padded / size,
+                atol=_EXACT,
+                btol=_EXACT,
+                conlim=0,
+                iter_lim=_MOST_STEPS,
+                x0=guess,
+            )[0]
+        )
         gradient = stacked.rmatvec(stacked.matvec(x) - padded)
         return x, float(np.linalg.norm(gradient) * unit / size)
 
-    def _solve_bounded(self, b: Floats, alpha: float, start: Floats, lower: Floats, upper: Floats) -> tuple[Floats, float]:
+    def _solve_bounded(
+        self, b: Floats, alpha: float, start: Floats, lower: Floats, upper: Floats
+    ) -> tuple[Floats, float]:
         """Projected Newton steps, each by conjugate gradients on the unknowns that are free."""
         rhs = np.asarray(self.a.rmatvec(b), float)
-        scale = np.linalg.norm(rhs) + np.linalg.norm(self.normal(np.clip(0, lower, upper), alpha)) or 1.0
+        scale = (
+            np.linalg.norm(rhs) + np.linalg.norm(self.normal(np.clip(0, lower, upper), alpha))
+            or 1.0
+        )
         x = np.clip(start, lower, upper)
         gradient = self.normal(x, alpha) - rhs
         held = np.zeros(self.size, bool)

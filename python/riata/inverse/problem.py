@@ -11,7 +11,14 @@ from riata import _core
 from riata._arrays import as_columns, as_matrix, as_vector, check_finite, is_sparse
 from riata._inputs import ModelOptions
 from riata._schema import Schema
-from riata._solve import DEFAULT_MAX_ITER, DEFAULT_TOL, is_operator, split_gamma, to_matrix, warn_unless_converged
+from riata._solve import (
+    DEFAULT_MAX_ITER,
+    DEFAULT_TOL,
+    is_operator,
+    split_gamma,
+    to_matrix,
+    warn_unless_converged,
+)
 from riata._threads import Run, thread_count
 from riata._types import Floats, Matrix
 from riata.path import Path
@@ -70,8 +77,13 @@ def _as_linear_map(matrix: Any, name: str) -> Any:
 
 
 def make_problem(
-    A: Any, b: ArrayLike, gamma: Any, x0: ArrayLike | None, lower: ArrayLike | None,
-    upper: ArrayLike | None, n_jobs: int | None,
+    A: Any,
+    b: ArrayLike,
+    gamma: Any,
+    x0: ArrayLike | None,
+    lower: ArrayLike | None,
+    upper: ArrayLike | None,
+    n_jobs: int | None,
 ) -> Problem:
     a = _as_linear_map(A if is_operator(A) else as_matrix(A, "A"), "A")
     rows, columns = a.shape
@@ -89,7 +101,9 @@ def make_problem(
         raise ValueError("x0 contains NaN or infinity")
     _core.check_model(ModelOptions(lower=floor, upper=ceiling), columns)
     run = Run(thread_count(n_jobs, rows * columns * min(rows, columns)))
-    return Problem(a, targets, is_vector, _as_linear_map(matrix, "gamma"), prior, floor, ceiling, run)
+    return Problem(
+        a, targets, is_vector, _as_linear_map(matrix, "gamma"), prior, floor, ceiling, run
+    )
 
 
 def check_matrices(problem: Problem) -> None:
@@ -113,7 +127,9 @@ class TikhonovOptions:
 
 def solve_with_matrices(problem: Problem, alpha: float) -> tuple[Floats, float]:
     """The solutions, unknowns x right-hand sides, and the worst certificate."""
-    options = TikhonovOptions(alpha, problem.gamma, problem.x0, problem.lower, problem.upper, problem.run)
+    options = TikhonovOptions(
+        alpha, problem.gamma, problem.x0, problem.lower, problem.upper, problem.run
+    )
     solutions = _core.tikhonov(problem.a, problem.b, options)
     warn_unless_converged(solutions, options.tol)
     path = Path(solutions, Schema(problem.a.shape[1]), y_is_vector=False)

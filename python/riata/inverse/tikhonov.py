@@ -93,7 +93,9 @@ def _meet_noise_within_bounds(solve: _Solver, curve: Curve, noise: float | None)
     # Each decade gains less than the one before, so this many like the last would not be enough.
     hopeless_decades = 100
     while excess(near) * excess(near + stride) > 0:
-        if abs(excess(near + stride)) > hopeless_decades * abs(excess(near + stride) - excess(near)):
+        if abs(excess(near + stride)) > hopeless_decades * abs(
+            excess(near + stride) - excess(near)
+        ):
             raise unreachable_noise(noise, "the bounds keep the residual away from it")
         near += stride
     chosen = near if stride == 0 else brentq(excess, near, near + stride, xtol=1e-6)
@@ -162,4 +164,11 @@ def tikhonov(
     def shaped(values: list[Floats]) -> Any:
         return (np.array(values)[..., 0] if problem.b_is_vector else np.array(values))[first]
 
-    return TikhonovFit(shaped(solutions), alphas[first], shaped(residuals), shaped(penalties), solve.certificate, curve)
+    return TikhonovFit(
+        shaped(solutions),
+        alphas[first],
+        shaped(residuals),
+        shaped(penalties),
+        solve.certificate,
+        curve,
+    )

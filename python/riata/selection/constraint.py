@@ -20,7 +20,11 @@ _MOST_REDUCED_FEATURES = 2000
 
 
 def column_spread(source: Source, run: Run) -> Floats:
-    return source.x_spread if isinstance(source, Moments) else np.sqrt(_core.column_spreads(source, run)[1])
+    return (
+        source.x_spread
+        if isinstance(source, Moments)
+        else np.sqrt(_core.column_spreads(source, run)[1])
+    )
 
 
 def reduced(source: Source, run: Run) -> Source:
@@ -36,7 +40,13 @@ def penalty_units(source: Source, model: ModelOptions, run: Run) -> tuple[Floats
     return factors, column_spread(source, run) if model.standardize else ones
 
 
-def meet_bound(solve: Callable[[float], Path], norm: Callable[[Path], float], bound: float, start: float, name: str) -> Path:
+def meet_bound(
+    solve: Callable[[float], Path],
+    norm: Callable[[Path], float],
+    bound: float,
+    start: float,
+    name: str,
+) -> Path:
     """The fit whose norm is the bound, or the unpenalized one if that is within it.
 
     The norm falls as alpha grows, and `start` is a guess at the right size of alpha.
@@ -62,4 +72,6 @@ def meet_bound(solve: Callable[[float], Path], norm: Callable[[Path], float], bo
             return path._with(alpha=np.zeros((1, 1)))
     if norm(path) == bound:
         return path
-    return solve(brentq(lambda alpha: norm(solve(alpha)) - bound, low, high, xtol=1e-300, rtol=1e-15))
+    return solve(
+        brentq(lambda alpha: norm(solve(alpha)) - bound, low, high, xtol=1e-300, rtol=1e-15)
+    )

@@ -37,9 +37,14 @@ def least_squares_noise(source: Source, model: ModelOptions, run: Run) -> float 
     """The noise variance as a share of y's, or None if least squares cannot estimate it."""
     rows, features = sample_size(source), source.n_features
     spare = min(rows, source.n_rows) - features - model.fit_intercept
-    if spare < min(_LEAST_SPARE_PER_FEATURE * features, _ENOUGH_SPARE) or features > _MOST_LEAST_SQUARES_FEATURES:
+    if (
+        spare < min(_LEAST_SPARE_PER_FEATURE * features, _ENOUGH_SPARE)
+        or features > _MOST_LEAST_SQUARES_FEATURES
+    ):
         return None
-    fit, extras = solve_ridge(source, RidgeOptions(ModelOptions(fit_intercept=model.fit_intercept), run))
+    fit, extras = solve_ridge(
+        source, RidgeOptions(ModelOptions(fit_intercept=model.fit_intercept), run)
+    )
     unexplained = 1 - float(fit.deviance_explained.flat[0])
     return max(unexplained * rows / (rows - extras[0][0] - model.fit_intercept), _LEAST_UNEXPLAINED)
 

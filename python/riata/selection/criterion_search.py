@@ -26,7 +26,9 @@ class Criterion:
 class Scorer:
     """Scores the points of a path. A Gaussian deviance is divided by the noise variance."""
 
-    def __init__(self, source: Source, options: PathOptions, name: str, noise_variance: float | None) -> None:
+    def __init__(
+        self, source: Source, options: PathOptions, name: str, noise_variance: float | None
+    ) -> None:
         self.source, self.options, self.name, self.given = source, options, name, noise_variance
         self.rows = sample_size(source)
         self.has_dispersion = options.family.name in ("gaussian", "gamma", "tweedie", "huber")
@@ -43,7 +45,9 @@ class Scorer:
         return misfit + complexity(self.name, counted, self.rows, self.source.n_features), noise
 
     def __call__(self, path: Path, df: Floats) -> Criterion:
-        values, noise = self.values(1 - path.deviance_explained, float(path._solutions["null_deviance"][0, 0]), df)
+        values, noise = self.values(
+            1 - path.deviance_explained, float(path._solutions["null_deviance"][0, 0]), df
+        )
         return Criterion(path, df, values, int(np.argmin(values)), noise)
 
 

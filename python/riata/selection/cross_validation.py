@@ -61,7 +61,13 @@ class CrossValidation:
     data under weights that are zero outside them, so X is never copied."""
 
     def __init__(
-        self, data: Data | None, folds: Folds, parts: list[Moments] | None, scoring: Any, run: Run, progress: Progress
+        self,
+        data: Data | None,
+        folds: Folds,
+        parts: list[Moments] | None,
+        scoring: Any,
+        run: Run,
+        progress: Progress,
     ) -> None:
         self.data, self.folds, self.parts = data, folds, parts
         self.scoring, self.run, self.progress = scoring, run, progress
@@ -74,25 +80,37 @@ class CrossValidation:
             part_weights = np.bincount(folds.parts, data.sample_weight)
         self.weights: Floats = folds.test @ part_weights
         if not np.all(folds.train @ part_weights > 0) or not self.weights.any():
-            raise ValueError("A fold has no training row with a positive weight, or none has a test row")
+            raise ValueError(
+                "A fold has no training row with a positive weight, or none has a test row"
+            )
         # A fold whose test rows have no weight says nothing.
         self.used = np.flatnonzero(self.weights)
         self.weights = self.weights[self.used]
 
     @classmethod
-    def of_rows(cls, data: Data, folds: Folds, scoring: Any, run: Run, progress: Progress, *, gaussian: bool) -> "CrossValidation":
+    def of_rows(
+        cls, data: Data, folds: Folds, scoring: Any, run: Run, progress: Progress, *, gaussian: bool
+    ) -> "CrossValidation":
         by_moments = gaussian and _moments_pay(data, folds)
-        parts = moments_by_group(data, folds.parts, folds.train.shape[1], run) if by_moments else None
+        parts = (
+            moments_by_group(data, folds.parts, folds.train.shape[1], run) if by_moments else None
+        )
         return cls(data, folds, parts, scoring, run, progress)
 
     @classmethod
-    def of_moments(cls, parts: Sequence[Moments], scoring: Any, run: Run, progress: Progress) -> "CrossValidation":
+    def of_moments(
+        cls, parts: Sequence[Moments], scoring: Any, run: Run, progress: Progress
+    ) -> "CrossValidation":
         if scoring not in (None, "neg_mean_squared_error"):
             raise ValueError("Moments give only the squared error, so scoring must be None")
         if sum(part.n_rows > 0 for part in parts) < 2:
-            raise ValueError("Cross-validation needs the moments of at least two folds that have rows")
+            raise ValueError(
+                "Cross-validation needs the moments of at least two folds that have rows"
+            )
         test = np.identity(len(parts), np.int32)
-        return cls(None, Folds(np.empty(0, np.int32), 1 - test, test), list(parts), None, run, progress)
+        return cls(
+            None, Folds(np.empty(0, np.int32), 1 - test, test), list(parts), None, run, progress
+        )
 
     def _merged(self, uses: Any) -> Moments:
         return merge(part for part, used in zip(self.parts or (), uses, strict=True) if used)
@@ -102,22 +120,38 @@ class CrossValidation:
         weights: Floats = uses[self.folds.parts] * self.data.weights
         return weights
 
-    def _run_fold(self, fit: FoldFitter, position: int, run: Run) -> tuple[list[Floats], list[Floats], list[Path]]:
+    def _run_fold(
+        self, fit: FoldFitter, position: int, run: Run
+    ) -> tuple[list[Floats], list[Floats], list[Path]]:
         train, test = self.folds.train[self.used[position]], self.folds.test[self.used[position]]
         data = self.data
         if self.parts is not None:
             paths, held_out = fit(position, self._merged(train), run), self._merged(test)
-            deviance = [held_out.mean_squared_error(*path._compact(), path._solutions["intercept"]) for path in paths]
+            deviance = [
+                held_out.mean_squared_error(*path._compact(), path._solutions["intercept"])
+                for path in paths
+            ]
         elif data is not None:
             weights = self._row_weights(train)
             paths = fit(position, replace(data, sample_weight=weights), run)
-            deviance = [held_out_deviance(path, data, weights, self._row_weights(test)) for path in paths]
+            deviance = [
+                held_out_deviance(path, data, weights, self._row_weights(test)) for path in paths
+            ]
         if self.scoring is None or data is None:
             return deviance, deviance, paths
-        return deviance, [negated_scores(self.scoring, path, data, self._row_weights(test)) for path in paths], paths
+        return (
+            deviance,
+            [negated_scores(self.scoring, path, data, self._row_weights(test)) for path in paths],
+            paths,
+        )
 
     def evaluate(self, fit: FoldFitter) -> FoldErrors:
-        results = map_folds(lambda position, run: self._run_fold(fit, position, run), len(self.used), self.run.threads, self.progress)
+        results = map_folds(
+            lambda position, run: self._run_fold(fit, position, run),
+            len(self.used),
+            self.run.threads,
+            self.progress,
+        )
         deviance, error, paths = zip(*results, strict=True)
         if np.isnan(error).any():
             raise ValueError("The score is NaN on some fold, so the folds cannot be compared")
@@ -138,7 +172,10 @@ class CrossValidation:
         sums = np.zeros((len(data.y), errors.paths[0][variant]._solutions["intercept"].shape[1]))
         counts = np.zeros((len(data.y), 1))
         for fold, paths in zip(self.used, errors.paths, strict=True):
-            rows, model = np.flatnonzero(self.folds.test[fold][self.folds.parts]), paths[variant].model(index)
+            rows, model = (
+                np.flatnonzero(self.folds.test[fold][self.folds.parts]),
+                paths[variant].model(index),
+            )
             linear = model.decision_function(data.x, data.offset, n_jobs=self.run.threads)
             sums[rows] += apply_link(model.link, linear.reshape(len(sums), -1)[rows])
             counts[rows] += 1

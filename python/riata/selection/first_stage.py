@@ -23,7 +23,9 @@ def unique_least_squares(source: Source, fit_intercept: bool, run: Run, advice: 
     """The least-squares coefficients, which are zero for constant columns."""
     varying = np.count_nonzero(column_spread(source, run))
     if varying + fit_intercept <= source.n_rows:
-        fit, extras = solve_ridge(source, RidgeOptions(ModelOptions(fit_intercept=fit_intercept), run))
+        fit, extras = solve_ridge(
+            source, RidgeOptions(ModelOptions(fit_intercept=fit_intercept), run)
+        )
         if round(extras[0][0]) >= varying:
             return fit._dense(0, 1)[0, 0]
     raise ValueError(
@@ -34,10 +36,16 @@ def unique_least_squares(source: Source, fit_intercept: bool, run: Run, advice: 
 
 def first_stage(source: Source, model: ModelOptions, run: Run) -> Floats:
     """Least squares where there are rows enough, and else the lasso that AICc chooses."""
-    plain = ModelOptions(prior_mean=model.prior_mean, fit_intercept=model.fit_intercept, standardize=True)
+    plain = ModelOptions(
+        prior_mean=model.prior_mean, fit_intercept=model.fit_intercept, standardize=True
+    )
     if sample_size(source) >= _LEAST_ROWS_PER_FEATURE * source.n_features:
-        return solve_ridge(source, RidgeOptions(plain, run, effective_df=False))[0]._dense(0, 1)[0, 0]
-    found = search_by_criterion(Scorer(source, PathOptions(plain, run), "aicc", None), lambda path: path.df.astype(float))
+        return solve_ridge(source, RidgeOptions(plain, run, effective_df=False))[0]._dense(0, 1)[
+            0, 0
+        ]
+    found = search_by_criterion(
+        Scorer(source, PathOptions(plain, run), "aicc", None), lambda path: path.df.astype(float)
+    )
     return found.path._dense(found.best, found.best + 1)[0, 0]
 
 
@@ -48,9 +56,16 @@ def reweighted(model: ModelOptions, sizes: Floats, power: float, spread: Floats)
     """
     factors = np.ones(len(sizes)) if model.penalty_factor is None else model.penalty_factor
     is_held = (sizes * spread <= _NEGLIGIBLE * np.max(sizes * spread)) & (factors > 0)
-    model = replace(model, penalty_factor=factors / np.where(is_held | (sizes == 0), 1, sizes) ** power)
+    model = replace(
+        model, penalty_factor=factors / np.where(is_held | (sizes == 0), 1, sizes) ** power
+    )
     if not is_held.any():
         return model
-    lower, upper = (np.full(len(sizes), limit) if bound is None else bound for bound, limit in ((model.lower, -np.inf), (model.upper, np.inf)))
+    lower, upper = (
+        np.full(len(sizes), limit) if bound is None else bound
+        for bound, limit in ((model.lower, -np.inf), (model.upper, np.inf))
+    )
     prior = np.clip(0.0 if model.prior_mean is None else model.prior_mean, lower, upper)
-    return replace(model, lower=np.where(is_held, prior, lower), upper=np.where(is_held, prior, upper))
+    return replace(
+        model, lower=np.where(is_held, prior, lower), upper=np.where(is_held, prior, upper)
+    )

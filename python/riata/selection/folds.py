@@ -34,7 +34,9 @@ def _default_splits(data: Data, count: int | None, groups: Any, labels: Any) -> 
     groups, labels = (None if values is None else values[rows] for values in (groups, labels))
     available = data.n_rows if groups is None else len(np.unique(groups))
     if available < 2:
-        raise ValueError(f"Cross-validation needs two {'rows' if groups is None else 'groups'}, but there is 1 sample")
+        raise ValueError(
+            f"Cross-validation needs two {'rows' if groups is None else 'groups'}, but there is 1 sample"
+        )
     count = count or min(DEFAULT_FOLDS, available)
     if labels is not None and np.unique(labels, return_counts=True)[1].max() < count:
         labels = None
@@ -48,8 +50,14 @@ def _counts(rows: ArrayLike, total: int) -> NDArray[np.intp]:
     indices = np.asarray(rows)
     if indices.dtype.kind == "b" and indices.shape == (total,):
         return indices.astype(np.intp)
-    if indices.size == 0 or indices.dtype.kind not in "iu" or not 0 <= indices.min() <= indices.max() < total:
-        raise ValueError(f"Each split of cv must have training and test rows, from 0 to {total - 1}")
+    if (
+        indices.size == 0
+        or indices.dtype.kind not in "iu"
+        or not 0 <= indices.min() <= indices.max() < total
+    ):
+        raise ValueError(
+            f"Each split of cv must have training and test rows, from 0 to {total - 1}"
+        )
     return np.bincount(indices.astype(np.intp, copy=False), minlength=total)
 
 

@@ -22,8 +22,13 @@ class Progress:
         if wanted or (wanted is None and is_watched and find_spec("tqdm")):
             from tqdm import tqdm
 
-            self._bar = tqdm(total=0, desc="Cross-validating", unit="fold", leave=bool(wanted),
-                             delay=0 if wanted else _QUIET_SECONDS)
+            self._bar = tqdm(
+                total=0,
+                desc="Cross-validating",
+                unit="fold",
+                leave=bool(wanted),
+                delay=0 if wanted else _QUIET_SECONDS,
+            )
 
     def expect(self, count: int) -> None:
         if self._bar is not None:
@@ -38,7 +43,9 @@ class Progress:
             self._bar.close()
 
 
-def map_folds(task: Callable[[int, Run], _Result], count: int, threads: int, progress: Progress) -> list[_Result]:
+def map_folds(
+    task: Callable[[int, Run], _Result], count: int, threads: int, progress: Progress
+) -> list[_Result]:
     """Threads go to folds first, and those that are left over to each fold's kernels."""
     progress.expect(count)
     workers = min(threads, count)
@@ -51,7 +58,9 @@ def map_folds(task: Callable[[int, Run], _Result], count: int, threads: int, pro
     cancelled = Event()
     with ThreadPoolExecutor(workers) as pool:
         try:
-            futures = [pool.submit(task, fold, Run(threads // workers, cancelled)) for fold in range(count)]
+            futures = [
+                pool.submit(task, fold, Run(threads // workers, cancelled)) for fold in range(count)
+            ]
             for future in as_completed(futures):
                 future.result()
                 progress.advance()

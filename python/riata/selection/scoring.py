@@ -33,7 +33,11 @@ def mean_deviance(path: Path, data: Data, weights: Floats) -> Floats:
             totals.append(np.einsum("i,ikt,ikt->kt", weights[block], linear, linear))
         else:
             part = family if family.strata is None else replace(family, strata=family.strata[block])
-            totals.append(_core.deviances(part, data.y[block], weights[block], linear.reshape(len(block), -1))[:, None])
+            totals.append(
+                _core.deviances(
+                    part, data.y[block], weights[block], linear.reshape(len(block), -1)
+                )[:, None]
+            )
     deviance: Floats = np.sum(totals, axis=0) / weights.sum()
     return deviance
 
@@ -44,7 +48,10 @@ def held_out_deviance(path: Path, data: Data, train: Floats, test: Floats) -> Fl
     # A small fold has too few rows at risk to be scored alone. It is scored by what it adds to the
     # partial likelihood of the training rows.
     both = train + test
-    added: Floats = mean_deviance(path, data, both) * both.sum() - mean_deviance(path, data, train) * train.sum()
+    added: Floats = (
+        mean_deviance(path, data, both) * both.sum()
+        - mean_deviance(path, data, train) * train.sum()
+    )
     return added / float(test.sum())
 
 
@@ -87,4 +94,10 @@ def negated_scores(scoring: Any, path: Path, data: Data, weights: Floats) -> Flo
     if path.classes is not None:
         y = path.classes[y.astype(np.intp)]
     options = {} if np.ptp(weights[rows]) == 0 else {"sample_weight": weights[rows]}
-    return -np.array([[scorer(_Candidate(path.model(i), test.offset), test.x, y, **options)] for i in range(len(path))], float)
+    return -np.array(
+        [
+            [scorer(_Candidate(path.model(i), test.offset), test.x, y, **options)]
+            for i in range(len(path))
+        ],
+        float,
+    )

@@ -18,7 +18,9 @@ from riata.selection.support import blend, unpenalized, with_deviance
 PathSolver = Callable[[Source, PathOptions], Path]
 
 
-def relaxed(source: Source, path: Path, options: PathOptions, shares: Sequence[float]) -> list[Path]:
+def relaxed(
+    source: Source, path: Path, options: PathOptions, shares: Sequence[float]
+) -> list[Path]:
     refitted = unpenalized(source, path, options) if any(shares) else path
     return [blend(path, refitted, share) for share in shares]
 
@@ -48,13 +50,21 @@ class Search:
 
 
 def _extend(
-    cv: CrossValidation, solve: PathSolver, variants: list[PathOptions], shares: Sequence[float],
-    alphas: Floats, earlier: FoldErrors | None,
+    cv: CrossValidation,
+    solve: PathSolver,
+    variants: list[PathOptions],
+    shares: Sequence[float],
+    alphas: Floats,
+    earlier: FoldErrors | None,
 ) -> FoldErrors:
     def fit(fold: int, source: Source, run: Run) -> list[Path]:
         paths = []
         for position, (variant, values) in enumerate(zip(variants, alphas, strict=True)):
-            before = None if earlier is None or shares[0] else earlier.paths[fold][position * len(shares)]
+            before = (
+                None
+                if earlier is None or shares[0]
+                else earlier.paths[fold][position * len(shares)]
+            )
             options = replace(continued(variant, before, values), run=run)
             paths += relaxed(source, solve(source, options), options, shares)
         return paths
@@ -64,7 +74,10 @@ def _extend(
 
 
 def search_paths(
-    cv: CrossValidation, variants: list[PathOptions], shares: Sequence[float], solve: PathSolver = solve_path
+    cv: CrossValidation,
+    variants: list[PathOptions],
+    shares: Sequence[float],
+    solve: PathSolver = solve_path,
 ) -> Search:
     """`variants` differ in their l1 ratio."""
     given = variants[0].alphas
@@ -80,11 +93,17 @@ def search_paths(
         curves = errors.error[..., 0].reshape(len(errors.error), len(variants), len(shares), -1)
         mean, standard_error = cv.mean_and_standard_error(curves)
         ratio, share, best = map(int, np.unravel_index(np.argmin(mean), mean.shape))
-        more = further_alphas(paths[ratio].alphas, best, paths[ratio].deviance_explained) if is_automatic else None
+        more = (
+            further_alphas(paths[ratio].alphas, best, paths[ratio].deviance_explained)
+            if is_automatic
+            else None
+        )
         if more is None or growth == MOST_GROWTHS:
             break
         steps = np.arange(1, len(more) + 1)
-        further = np.array([path.alphas[-1] * (path.alphas[-1] / path.alphas[-2]) ** steps for path in paths])
+        further = np.array(
+            [path.alphas[-1] * (path.alphas[-1] / path.alphas[-2]) ** steps for path in paths]
+        )
         paths = [
             path._followed_by(solve(cv.whole, continued(variant, path, values)))
             for path, variant, values in zip(paths, wholes, further, strict=True)
@@ -96,6 +115,12 @@ def search_paths(
     one_se = int(np.argmax(curve <= curve[best] + standard_error[ratio, share, best]))
     assert errors is not None
     return Search(
-        np.array([path.alphas for path in paths]), errors, mean, standard_error, (ratio, share), best, one_se,
+        np.array([path.alphas for path in paths]),
+        errors,
+        mean,
+        standard_error,
+        (ratio, share),
+        best,
+        one_se,
         relaxed_at(cv.whole, path, variants[ratio], shares[share]),
     )

@@ -32,11 +32,15 @@ class Supports:
             self.coef = path._dense(0, len(path))[:, :, self.used]
         self.model = options.model.select(self.used)
         self.source = source.select(self.used) if len(self.used) else source
-        is_worth = 0 < len(self.used) <= min(_MOST_SHARED_FEATURES, 2 * source.n_rows) and len(path) > 1
+        is_worth = (
+            0 < len(self.used) <= min(_MOST_SHARED_FEATURES, 2 * source.n_rows) and len(path) > 1
+        )
         if options.family.name == "gaussian" and is_worth:
             self.source = moments_of(self.source, options.run)
 
-    def __iter__(self) -> Iterator[tuple[int, NDArray[np.intp], Callable[[], Source], ModelOptions]]:
+    def __iter__(
+        self,
+    ) -> Iterator[tuple[int, NDArray[np.intp], Callable[[], Source], ModelOptions]]:
         """For each point that has one: its index, support, source and options."""
         model = self.model
         prior = np.zeros(len(self.used)) if model.prior_mean is None else model.prior_mean
@@ -47,8 +51,10 @@ class Supports:
             kept = np.flatnonzero(moved | (prior != 0))
             own = model
             if prior.any():
-                lower, upper = (np.where(moved, limit if bound is None else bound, prior)
-                                for bound, limit in ((model.lower, -np.inf), (model.upper, np.inf)))
+                lower, upper = (
+                    np.where(moved, limit if bound is None else bound, prior)
+                    for bound, limit in ((model.lower, -np.inf), (model.upper, np.inf))
+                )
                 own = replace(model, lower=lower, upper=upper)
             yield index, kept, partial(self.source.select, kept), own.select(kept)
 
@@ -62,11 +68,16 @@ def unpenalized(source: Source, path: Path, options: PathOptions) -> Path:
         key = kept.tobytes() + (b"" if model.lower is None else model.lower.tobytes())
         if key not in known:
             try:
-                known[key] = solve_path(select(), replace(options, model=model, alphas=np.zeros(1), warm_start=None))
+                known[key] = solve_path(
+                    select(), replace(options, model=model, alphas=np.zeros(1), warm_start=None)
+                )
             except _core.NoOptimum:
                 known[key] = None
         if (refit := known[key]) is not None:
-            coef[index][:, kept], intercept[index] = refit._dense(0, 1)[0], refit._solutions["intercept"][0]
+            coef[index][:, kept], intercept[index] = (
+                refit._dense(0, 1)[0],
+                refit._solutions["intercept"][0],
+            )
     return path._with_coef(supports.used, coef, intercept)
 
 
@@ -75,8 +86,15 @@ def blend(path: Path, refitted: Path, share: float) -> Path:
     if share == 0:
         return path
     mixed = (1 - share) * path.sparse_coef + share * refitted.sparse_coef
-    intercept = (1 - share) * path._solutions["intercept"] + share * refitted._solutions["intercept"]
-    return path._with(starts=mixed.indptr.astype(np.intp), columns=mixed.indices.astype(np.intp), values=mixed.data, intercept=intercept)
+    intercept = (1 - share) * path._solutions["intercept"] + share * refitted._solutions[
+        "intercept"
+    ]
+    return path._with(
+        starts=mixed.indptr.astype(np.intp),
+        columns=mixed.indices.astype(np.intp),
+        values=mixed.data,
+        intercept=intercept,
+    )
 
 
 def with_deviance(path: Path, source: Source) -> Path:
@@ -107,9 +125,17 @@ def ridge_df(source: Source, path: Path, options: PathOptions) -> Floats:
 
 def _weighted_by_curvature(support: Source, source: Source, path: Path, index: int) -> list[Source]:
     """For each output, the least-squares problem whose Gram matrix is the loss's Hessian."""
-    if path._family.name == "gaussian" or not (isinstance(source, Data) and isinstance(support, Data)):
+    if path._family.name == "gaussian" or not (
+        isinstance(source, Data) and isinstance(support, Data)
+    ):
         return [support]
     linear = path.model(index).decision_function(source.x, source.offset).reshape(len(source.y), -1)
-    curvatures = _core.curvatures(path._family, source.y, source.sample_weight, linear).reshape(-1, len(linear))
+    curvatures = _core.curvatures(path._family, source.y, source.sample_weight, linear).reshape(
+        -1, len(linear)
+    )
     zeros = np.zeros((len(linear), 1))
-    return [replace(support, y=zeros, offset=None, sample_weight=weights * source.total_weight) for weights in curvatures if weights.any()]
+    return [
+        replace(support, y=zeros, offset=None, sample_weight=weights * source.total_weight)
+        for weights in curvatures
+        if weights.any()
+    ]
