@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import scipy.linalg
+from numpy.typing import NDArray
 
 from riata._types import Floats
 
@@ -60,19 +61,24 @@ class Modes:
         return self.fit[turns] / self.penalty[turns]
 
 
+def _pivoted_factor(matrix: Floats) -> tuple[NDArray[np.intp], Floats]:
+    """Independent columns, judged after scaling, and their Cholesky factor."""
+    kept = np.flatnonzero(matrix.diagonal() > 0)
+    scale = matrix.diagonal()[kept] ** -0.5
+    factor, order, rank, _ = scipy.linalg.lapack.dpstrf(
+        matrix[kept][:, kept] * scale * scale[:, None], tol=RESOLUTION, lower=1
+    )
+    order = order[:rank] - 1
+    return kept[order], np.asfortranarray(factor[:rank, :rank] / scale[order, None])
+
+
 def modes_of_products(
     gram: Floats, penalty: Floats, cross: Floats, null_loss: Floats, anchor: float
 ) -> Modes:
     """From X'X, the penalty's matrix and X'y, by way of gram + anchor * penalty."""
-    total = gram + anchor * penalty
-    kept = np.flatnonzero(total.diagonal() > 0)
-    scale = total.diagonal()[kept] ** -0.5
     # Pivoting leaves out the directions that neither term sees.
-    factor, order, rank, _ = scipy.linalg.lapack.dpstrf(
-        total[kept][:, kept] * scale * scale[:, None], tol=RESOLUTION, lower=1
-    )
-    order = order[:rank] - 1
-    kept, lower = kept[order], np.asfortranarray(factor[:rank, :rank] / scale[order, None])
+    kept, lower = _pivoted_factor(gram + anchor * penalty)
+    rank = len(kept)
     basis = np.zeros((len(gram), rank))
     fit = np.zeros(rank)
     if rank > 0:
@@ -83,6 +89,9 @@ def modes_of_products(
         basis[kept] = scipy.linalg.solve_triangular(
             lower, vectors, trans="T", lower=True, check_finite=False
         )
+    if fit.min(initial=1.0) < RESOLUTION**0.5:
+        # Rounding lifts the null directions of X off zero, by more than any fixed threshold.
+        fit[: max(rank - len(_pivoted_factor(gram)[0]), 0)] = 0
     rounding = RESOLUTION / 100
     fit = np.where(fit < rounding, 0, np.where(fit > 1 - rounding, 1, fit))
     projections = (basis.T @ cross) * (fit > 0)[:, None]

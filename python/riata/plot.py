@@ -117,13 +117,10 @@ def path_with_choice(
         raise ValueError(f"{type(estimator).__name__} has no path of coefficients")
     path = estimator.path_
     ax = coefficient_path(path, x, target=target, ax=ax, **options)
-    alpha = np.ravel(estimator.alpha_)
-    chosen = np.argmin(np.abs(path.alphas - alpha[min(target, len(alpha) - 1)]))
-    ax.axvline(
-        _positions(path, x, path._compact()[1][:, target], target)[0][chosen],
-        linestyle="--",
-        **_MARK,
-    )
+    alpha = estimator.alpha_[target] if np.ndim(estimator.alpha_) else estimator.alpha_
+    positions = _positions(path, x, path._compact()[1][:, target], target)[0]
+    order = np.argsort(path.alphas)
+    ax.axvline(np.interp(alpha, path.alphas[order], positions[order]), linestyle="--", **_MARK)
     return ax
 
 
@@ -152,7 +149,7 @@ def selection_curve(estimator: Any, *, ax: Axes | None = None) -> Axes:
             for v in (state["cv_mean_"], state.get("cv_se_", state["cv_mean_"]))
         )
     elif "criterion_" in state:
-        name = state.get("criterion") or state.get("alpha") or "bic"
+        name = state.get("criterion_name_") or state.get("criterion") or state.get("alpha")
         ax.set_ylabel(
             name.upper().replace("AICC", "AICc")
             if isinstance(name, str)

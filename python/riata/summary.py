@@ -88,23 +88,17 @@ def summarize(
     facts: dict[str, object],
     names: list[str],
     columns: dict[str, Floats],
-    importance: Floats,
     most_rows: int | None,
 ) -> Summary:
-    """Each column starts with the intercept. `importance` decides which rows a long table keeps."""
+    """Each column starts with the intercept."""
     shown = np.flatnonzero(np.any([values[1:] != 0 for values in columns.values()], axis=0))
-    notes = (
-        [f"{len(names) - len(shown)} of {len(names)} coefficients are zero."]
-        if len(shown) < len(names)
-        else []
-    )
+    notes = []
+    if len(shown) < len(names):
+        notes.append(f"{len(names) - len(shown)} of {len(names)} coefficients are zero.")
+    # Not the largest: the size of a coefficient says more about its units than its effect.
     if most_rows is not None and len(shown) > most_rows:
-        notes.append(
-            f"{len(shown) - most_rows} smaller ones are not shown; summary(max_rows=None) shows all."
-        )
-        shown = np.sort(shown[np.argsort(-importance[shown], kind="stable")[:most_rows]])
-    rows = np.append(0, shown + 1)
-    table = {heading: values[rows] for heading, values in columns.items()}
-    return Summary(
-        title, facts, ["(intercept)", *(names[j] for j in shown)], table, " ".join(notes)
-    )
+        notes.append(f"{len(shown) - most_rows} more are not shown: use summary(max_rows=None).")
+        shown = shown[:most_rows]
+    table = {heading: values[np.append(0, shown + 1)] for heading, values in columns.items()}
+    labels = ["(intercept)", *(names[j] for j in shown)]
+    return Summary(title, facts, labels, table, " ".join(notes))

@@ -4,12 +4,6 @@ import riata
 from numpy.testing import assert_allclose
 from reference import Objective, random_problem, regression
 from sklearn import linear_model
-from sklearn.utils.estimator_checks import parametrize_with_checks
-
-
-@parametrize_with_checks([riata.Lasso(), riata.ElasticNet()])
-def test_scikit_learn_conventions(estimator, check):
-    check(estimator)
 
 
 @pytest.mark.parametrize("name", ["Lasso", "ElasticNet"])

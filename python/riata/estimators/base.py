@@ -13,6 +13,7 @@ from sklearn.utils import Tags
 
 from riata._dask import as_source
 from riata._inputs import ModelOptions, make_model_options
+from riata._scalars import as_count
 from riata._schema import PerColumn
 from riata._solve import DEFAULT_MAX_ITER, DEFAULT_TOL, PathOptions, make_path_options
 from riata._types import Floats, MatrixLike
@@ -166,20 +167,10 @@ class LinearEstimator(BaseEstimator):
         )
         return {str(heading): row for heading, row in zip(headings, rows, strict=True)}
 
-    def summary(self, max_rows: int | None = 60) -> Summary:
-        """A table of the named coefficients that are not zero, with the facts of the fit.
-
-        A longer table than `max_rows` keeps the coefficients that are largest in size.
-        """
-        importance = np.abs(np.atleast_2d(self._model.coef)).max(axis=0)
-        return summarize(
-            type(self).__name__,
-            self._facts(),
-            self.coef_names_,
-            self._table(),
-            importance,
-            max_rows,
-        )
+    def summary(self, max_rows: int | None = 300) -> Summary:
+        """A table of the named coefficients that are not zero, with the facts of the fit."""
+        most = None if max_rows is None else as_count(max_rows, "max_rows", least=0)
+        return summarize(type(self).__name__, self._facts(), self.coef_names_, self._table(), most)
 
 
 @parameters(kw_only=True)

@@ -76,7 +76,8 @@ class _Found:
 class BestSubset(RegressorMixin, Folded, Plotted):
     """Least squares on the subset of columns that fits best.
 
-    Give at most one of `n_nonzero`, `alpha` and `criterion`. With none, BIC chooses the size.
+    Give at most one of `n_nonzero`, `alpha` and `criterion`. With none, BIC chooses the size, or
+    EBIC where there are more than half as many columns as rows.
 
     Parameters
     ----------
@@ -192,16 +193,15 @@ class BestSubset(RegressorMixin, Folded, Plotted):
             values = found.mean_squares + as_size(self.alpha, "alpha") * found.sizes
             return values, {"criterion_": values}
         if cv is None:
-            name = as_choice(self.criterion or "bic", "criterion", (*CRITERIA, "cv"))
-            score = Scorer(
-                source,
-                PathOptions(ModelOptions(fit_intercept=options.fit_intercept), options.run),
-                name,
-                None,
-            )
+            default = "ebic" if 2 * source.n_features > sample_size(source) else "bic"
+            name = as_choice(self.criterion or default, "criterion", (*CRITERIA, "cv"))
+            plain = PathOptions(ModelOptions(fit_intercept=options.fit_intercept), options.run)
             null = float(_refit(source, [], options)._solutions["null_deviance"][0, 0])
-            values = score.values(found.mean_squares / (null or 1.0), null, found.sizes)[0]
-            return values, {"criterion_": values}
+            # Nothing shrinks these fits, so only EBIC charges enough for the search among columns.
+            values, _ = Scorer(source, plain, name, None).values(
+                found.mean_squares / (null or 1.0), null, found.sizes, pilot="ebic"
+            )
+            return values, {"criterion_": values, "criterion_name_": name}
 
         def fit_fold(_: int, rows: Source, run: Run) -> list[Path]:
             own = replace(options, run=run)

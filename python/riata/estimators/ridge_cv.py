@@ -34,7 +34,10 @@ _DEEPEST = 1e-10
 
 def _automatic_grid(spectrum: Spectrum, count: int) -> Floats:
     low, high = spectrum.limits()
-    scouts = np.geomspace(low, low * _DEEPEST, 21)
+    # A fit that can pass through every row has nothing more to gain, and GCV there is 0 / 0.
+    df = spectrum.df(np.array([low / _MARGIN**2]))[0] + spectrum.model.fit_intercept
+    deepest = 1.0 if df > spectrum.source.n_rows - 0.5 else _DEEPEST
+    scouts = np.geomspace(low, low * deepest, 21)
     scores = spectrum.gcv(scouts)
     # The largest alpha that is as good as the best, to the digits that the scores have.
     enough = scouts[np.argmax(scores <= scores.min(axis=0) * (1 + 1e-4), axis=0)].min()

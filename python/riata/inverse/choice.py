@@ -31,6 +31,11 @@ _SNAPSHOT_TOLERANCE = 1e-6
 _MOST_DECADES = 12
 _PROBE_ENTRIES = 20_000
 _MOST_PROBES = 8
+# A curve has passed its extreme once it is this many times that, or moves this little in a decade.
+_RISEN = 1.2
+_LEVEL = 1e-5
+# Noise alone bends the L-curve by less than this.
+_LEAST_CORNER = 0.1
 
 
 @dataclass(frozen=True)
@@ -171,6 +176,17 @@ def _probed_df(probes: list[Modes], alphas: Floats) -> Floats:
     )
 
 
+def _is_open_above(curve: Curve) -> bool:
+    """The curves are nearly flat while only noise is fitted, so an extreme there may be chance."""
+    if curve.chosen > curve.alphas[-1] / 2 or curve.rule == "discrepancy":
+        return curve.chosen > curve.alphas[-1] / 2
+    values = curve.values if curve.rule == "gcv" else curve.residual_norms**2
+    is_level = abs(values[-1] / values[-1 - _POINTS_PER_DECADE] - 1) < _LEVEL
+    is_corner = curve.rule == "gcv" or curve.values.max() > _LEAST_CORNER
+    has_risen = values[-1] > _RISEN * np.interp(curve.chosen, curve.alphas, values)
+    return not (is_level or (has_risen and (is_corner or curve.values[-1] < -_LEAST_CORNER / 4)))
+
+
 def _choose_by_snapshots(
     solver: MatrixFree, rule: str, target: float | None
 ) -> tuple[Curve, Floats | None]:
@@ -191,15 +207,16 @@ def _choose_by_snapshots(
     family = add(low)
     for _ in range(2 * _MOST_DECADES):
         curve = family.choose(rule, low, high, target)
-        has_no_corner = rule == "lcurve" and curve.values.max() <= 0
-        if (
-            curve.chosen < 2 * low or has_no_corner
-        ) and low > solver.natural_alpha / 10**_MOST_DECADES:
-            low /= 10
-            family = add(low)
-        elif curve.chosen > high / 2 and high < solver.natural_alpha * 10**_MOST_DECADES:
+        has_no_corner = rule == "lcurve" and curve.values.max() <= _LEAST_CORNER
+        # Upwards first, where the solves are the quicker ones.
+        if high < solver.natural_alpha * 10**_MOST_DECADES and _is_open_above(curve):
             high *= 10
             family = add(high)
+        elif low > solver.natural_alpha / 10**_MOST_DECADES and (
+            curve.chosen < 2 * low or has_no_corner
+        ):
+            low /= 10
+            family = add(low)
         else:
             break
     curve = add(curve.chosen).choose(rule, low, high, target)

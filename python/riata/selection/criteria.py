@@ -49,13 +49,13 @@ def least_squares_noise(source: Source, model: ModelOptions, run: Run) -> float 
     return max(unexplained * rows / (rows - extras[0][0] - model.fit_intercept), _LEAST_UNEXPLAINED)
 
 
-def selected_noise(unexplained: Floats, df: Floats, rows: float) -> float:
-    """The noise variance as a share of y's, from the model that AICc picks with it unknown.
+def selected_noise(unexplained: Floats, df: Floats, rows: float, charge: Floats) -> float:
+    """The noise variance as a share of y's, from the model that is best with it unknown.
 
     Models that spend more than half of the degrees of freedom are left out, as they fit the noise.
     """
     unexplained = np.maximum(unexplained, _LEAST_UNEXPLAINED)
-    values = rows * np.log(unexplained) + complexity("aicc", df + 1, rows, 1)
+    values = rows * np.log(unexplained) + charge
     values[df > rows / 2] = np.inf
     best = np.argmin(values) if np.isfinite(values).any() else np.argmin(df)
     return float(unexplained[best] * rows / max(rows - df[best], 1))

@@ -35,14 +35,20 @@ class Scorer:
         is_needed = options.family.name == "gaussian" and noise_variance is None
         self.noise = least_squares_noise(source, options.model, options.run) if is_needed else None
 
-    def values(self, unexplained: Floats, null: float, df: Floats) -> tuple[Floats, float]:
-        """The criterion and the noise variance, from shares of the null model's mean deviance."""
+    def values(
+        self, unexplained: Floats, null: float, df: Floats, pilot: str = "aicc"
+    ) -> tuple[Floats, float]:
+        """The criterion and the noise variance, from shares of the null model's mean deviance.
+
+        `pilot` picks the model that estimates the noise, where least squares cannot.
+        """
         counted = df + (self.options.model.fit_intercept and self.options.family.name != "cox")
-        noise = self.given or 1.0
+        rows, features, noise = self.rows, self.source.n_features, self.given or 1.0
         if self.has_dispersion and self.given is None:
-            noise = null * (self.noise or selected_noise(unexplained, counted, self.rows))
-        misfit = self.rows * unexplained * (null / noise if null > 0 else 0.0)
-        return misfit + complexity(self.name, counted, self.rows, self.source.n_features), noise
+            charge = complexity(pilot, counted + 1, rows, features)
+            noise = null * (self.noise or selected_noise(unexplained, counted, rows, charge))
+        misfit = rows * unexplained * (null / noise if null > 0 else 0.0)
+        return misfit + complexity(self.name, counted, rows, features), noise
 
     def __call__(self, path: Path, df: Floats) -> Criterion:
         values, noise = self.values(
