@@ -121,8 +121,10 @@ def _read_version_1(fields: dict[str, Any]) -> Model:
     return Model(outputs, schema, link, classes)
 
 
-def _ends_early(error: json.JSONDecodeError) -> bool:
+def _ends_early(error: Exception) -> bool:
     """Whether the parser stopped inside the last token, with nothing after it."""
+    if not isinstance(error, json.JSONDecodeError):
+        return isinstance(error, UnicodeDecodeError) and error.reason == "unexpected end of data"
     rest = error.doc[error.pos :]
     is_object = error.doc.lstrip()[:1] in ("", "{") and not error.msg.startswith("Extra data")
     return is_object and (error.msg.startswith("Unterminated") or not set(rest) & set(" ,:}]"))
@@ -139,7 +141,7 @@ def load(path: str | os.PathLike[str]) -> Model:
     try:
         fields = json.loads(contents)
     except (ValueError, RecursionError) as error:
-        if isinstance(error, json.JSONDecodeError) and _ends_early(error):
+        if _ends_early(error):
             raise ModelFileError(f"The model file {path} is truncated") from error
         raise ModelFileError(f"The model file {path} is not valid JSON: {error}") from error
     if type(fields) is not dict or fields.get("format") != _FORMAT:
