@@ -3,14 +3,9 @@ project(riata VERSION 0.1.0 LANGUAGES CXX)
 
 set(RIATA_ISA "baseline" CACHE STRING "Instruction set of the library: baseline, v3, v4 or native")
 option(RIATA_BUILD_TESTS "Build the C++ tests" OFF)
-set(RIATA_SANITIZE "" CACHE STRING "Sanitizers for all targets, such as address,undefined")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
-endif()
-if(RIATA_SANITIZE)
-  add_compile_options(-fsanitize=${RIATA_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  add_link_options(-fsanitize=${RIATA_SANITIZE})
 endif()
 
 include(cmake/library.cmake)

@@ -2,8 +2,10 @@
 
 import argparse
 import sys
+import time
 
 from . import machine, report, results
+from .isolation import CaseRunner
 from .locations import BUILD, REPOSITORY
 from .race import Options
 from .suites import SUITES
@@ -36,22 +38,22 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def run_suite(suite_name: str, names: list[str], options: Options) -> None:
-    suite = SUITES[suite_name]
+def run_suite(suite_name: str, names: list[str], options: Options, runner: CaseRunner) -> None:
     stored = results.load(suite_name)
     rows = []
-    # Not strict: a suite without peers yields nothing when riata is left out.
-    for row, name in zip(suite.run(names, options), names, strict=False):
-        row |= {"name": name, "machine": machine.describe()}
-        if options.peers:
-            results.store(suite_name, row)
-        else:
-            row = stored.get(name, {}) | row
-        rows.append(row)
-        print(f"{suite_name} {len(rows)}/{len(names)}: {name}", file=sys.stderr)
+    for number, name in enumerate(names, 1):
+        start = time.perf_counter()
+        if row := runner.run(suite_name, name, options):
+            row |= {"name": name, "machine": machine.describe()}
+            if options.peers:
+                results.store(suite_name, row)
+            rows.append(row if options.peers else stored.get(name, {}) | row)
+        took = time.perf_counter() - start
+        print(f"{suite_name} {number}/{len(names)}: {name} ({took:.0f} s)", file=sys.stderr)
     if rows:
-        tables = suite.tables(rows)
-        print(*(tables.values() if options.peers else [tables[suite_name]]), "", sep="\n\n")
+        tables = SUITES[suite_name].tables(rows)
+        shown = [text for key, text in tables.items() if options.peers or "peers" not in key]
+        print(*shown, "", sep="\n\n", flush=True)
 
 
 def main() -> None:
@@ -66,9 +68,12 @@ def main() -> None:
         recalibrate=arguments.recalibrate,
     )
     wanted = set(arguments.only or SUITES)
+    runner = CaseRunner()
     for suite_name, suite in SUITES.items():
         if names := [name for name in suite.NAMES if wanted & {name, suite_name}]:
-            run_suite(suite_name, names, options)
+            run_suite(suite_name, names, options, runner)
+    if runner.failed:
+        raise SystemExit(f"Failed: {' '.join(runner.failed)}")
 
 
 if __name__ == "__main__":

@@ -8,21 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from .peers import Setting
-from .peers.client import Trial, Worker
+from .peers import PEERS, Setting
+from .peers.client import Trial, Worker, worker_for
 from .problem import ACCURACY, Problem, excess
-from .timing import let_threads_idle, repeats_for
+from .race import STATUSES
+from .timing import SLOW_SECONDS, let_threads_idle, repeats_for
 
-# A peer is cut off at this multiple of the fastest accurate time, within these bounds.
-CUT_OFF_FACTOR = 4.0
-MIN_LIMIT_SECONDS = 1.0
+# Only peers within this multiple of the fastest are worth more settings and more repeats. The
+# others are cut off a little later, and every peer at the limit.
+CONTENDER_FACTOR = 2.0
+SLACK_SECONDS = 0.3
 MAX_LIMIT_SECONDS = 20.0
-# Only peers within this multiple of the fastest are worth more settings and more repeats.
-CONTENDER_FACTOR = 3.0
-# This many peers run at their tightest tolerance first, to give P* a start.
+# Without objectives from riata, this many peers run at their tightest tolerance to start P*.
 REFERENCE_PEERS = 2
-
-STATUSES = ("accurate", "over", "inaccurate", "failed")  # best first
 
 Outcome = dict[str, Any]
 
@@ -30,10 +28,10 @@ Outcome = dict[str, Any]
 class Field:
     """The peers on one workload, and the best objectives P* that any solver has reached."""
 
-    def __init__(self, problem: Problem, folder: Path, workers: list[Worker]) -> None:
+    def __init__(self, problem: Problem, folder: Path) -> None:
         self.problem = problem
         self.folder = folder
-        self.workers = [worker for worker in workers if worker.peer.modes(problem)]
+        self.workers = [worker_for(peer.name) for peer in PEERS if peer.modes(problem)]
         self._trials: dict[tuple[str, Setting], Trial] = {}
         self._best_file = folder / "best_objectives.npy"
         self.best = np.full(len(problem.alphas), np.inf)
@@ -57,14 +55,15 @@ class Field:
         return outcomes
 
     def time_peers(self, recalibrate: bool = False) -> dict[str, Outcome]:
-        """Time the calibrated settings afresh. Peers that were cut off are not run again."""
+        """Time the contenders afresh. The other peers keep their times from calibration."""
         outcomes = self.calibration(recalibrate)
         accurate = {name: o for name, o in outcomes.items() if o["status"] == "accurate"}
         fastest = min((outcome["seconds"] for outcome in accurate.values()), default=np.inf)
         trials = {
-            worker.peer.name: self._time(worker, accurate[worker.peer.name], fastest)
+            worker.peer.name: self._time(worker, accurate[worker.peer.name])
             for worker in self.workers
             if worker.peer.name in accurate
+            and accurate[worker.peer.name]["seconds"] <= CONTENDER_FACTOR * fastest
         }
         if not recalibrate and not all(map(self._is_accurate, trials.values())):
             return self.time_peers(recalibrate=True)  # P* or a peer has changed
@@ -72,10 +71,10 @@ class Field:
             outcomes[name] |= self._outcome(trial)
         return outcomes
 
-    def _time(self, worker: Worker, calibrated: Outcome, fastest: float) -> Trial:
+    def _time(self, worker: Worker, calibrated: Outcome) -> Trial:
         setting, seconds = Setting(**calibrated["setting"]), calibrated["seconds"]
-        if seconds > CONTENDER_FACTOR * fastest:
-            return self._run(worker, setting, MAX_LIMIT_SECONDS, 3 if seconds < 0.2 else 1)
+        if seconds > SLOW_SECONDS:
+            return self._run(worker, setting, MAX_LIMIT_SECONDS)
         # The better thread count depends on the machine's load, so it is chosen again.
         trials = []
         for threads in worker.peer.threads:
@@ -86,19 +85,34 @@ class Field:
 
     def _calibrate(self) -> dict[str, Outcome]:
         self._trials.clear()
-        for worker in self.workers[:REFERENCE_PEERS]:
+        for worker in self.workers[: 0 if np.isfinite(self.best).all() else REFERENCE_PEERS]:
             peer = worker.peer
             self._trial(worker, Setting(peer.modes(self.problem)[0], peer.tolerances[-1]))
         while True:
             chosen = {worker.peer.name: self._best_trial(worker) for worker in self.workers}
+            self._check_best(chosen)
             # A later peer may have lowered P*. Trials are kept, so searching again is cheap.
             if all(self._best_trial(w) is chosen[w.peer.name] for w in self.workers):
                 break
-        defaults = {worker.peer.name: self._trial(worker, Setting()) for worker in self.workers}
         return {
-            name: self._outcome(trial) | {"default": self._outcome(defaults[name])}
-            for name, trial in chosen.items()
+            worker.peer.name: self._outcome(chosen[worker.peer.name])
+            | {"default": self._outcome(self._at_defaults(worker)), "version": worker.version}
+            for worker in self.workers
         }
+
+    def _check_best(self, chosen: dict[str, Trial]) -> None:
+        """Run the fastest peer much tighter, since P* may so far be riata's own."""
+        worker = min(self.workers, key=lambda worker: self._rank(chosen[worker.peer.name]))
+        setting = chosen[worker.peer.name].setting
+        if setting.tolerance is not None:
+            self._trial(worker, replace(setting, tolerance=setting.tolerance / 100))
+
+    def _at_defaults(self, worker: Worker) -> Trial:
+        """A peer that has not finished even at its loosest tolerance is not tried again."""
+        own = [trial for (name, _), trial in self._trials.items() if name == worker.peer.name]
+        if all(trial.objectives is None for trial in own):
+            return own[0]
+        return self._trial(worker, Setting())
 
     def _best_trial(self, worker: Worker) -> Trial:
         peer = worker.peer
@@ -112,10 +126,15 @@ class Field:
 
     def _loosest_accurate(self, worker: Worker, mode: str) -> Trial:
         """The first accurate trial down the tolerances, or else the one that ended the search."""
-        for tolerance in worker.peer.tolerances:
+        rung = 0
+        while rung < len(worker.peer.tolerances):
+            tolerance = worker.peer.tolerances[rung]
             trial = self._trial(worker, Setting(mode, tolerance))
             if trial.objectives is None or self._is_accurate(trial):
                 break
+            # A decade of tolerance seldom gains more than two of accuracy.
+            missing = np.log10(min(excess(trial.objectives, self.best), 1.0) / ACCURACY)
+            rung += max(1, int(missing / 2))
         if tolerance is not None and self._is_accurate(trial):
             half_a_decade_looser = self._trial(worker, Setting(mode, 3 * tolerance))
             return min(trial, half_a_decade_looser, key=self._rank)
@@ -124,10 +143,10 @@ class Field:
     def _trial(self, worker: Worker, setting: Setting) -> Trial:
         key = (worker.peer.name, setting)
         if key not in self._trials:
-            limit = np.clip(CUT_OFF_FACTOR * self._fastest(), MIN_LIMIT_SECONDS, MAX_LIMIT_SECONDS)
-            trial = self._run(worker, setting, float(limit))
+            limit = min(CONTENDER_FACTOR * self._fastest() + SLACK_SECONDS, MAX_LIMIT_SECONDS)
+            trial = self._run(worker, setting, limit)
             if self._is_accurate(trial) and trial.seconds < 0.1:  # too short to trust one run
-                again = self._run(worker, setting, float(limit), repeats=3)
+                again = self._run(worker, setting, limit, repeats=3)
                 trial = min(trial, again, key=self._rank)
             self._trials[key] = trial
         return self._trials[key]

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parent.parent
-BUILD = REPOSITORY / "build" / "benchmarks"
+BUILD = Path(os.environ.get("RIATA_BENCH_FOLDER", REPOSITORY / "build" / "benchmarks")).resolve()
 
 
 def interpreter(variable: str | None) -> str:
@@ -13,5 +13,5 @@ def interpreter(variable: str | None) -> str:
     if variable is None:
         return sys.executable
     if not os.environ.get(variable):
-        raise SystemExit(f"{variable} is not set: set it, or start through benchmarks/run")
+        raise RuntimeError(f"{variable} is not set: set it, or start through benchmarks/run")
     return os.environ[variable]

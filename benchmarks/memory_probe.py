@@ -1,6 +1,6 @@
 """Prints the bytes of resident memory that one fit adds at its peak. Linux only.
 
-Run in a fresh process: python -m benchmarks.memory_probe FOLDER {fit_path,Lasso}
+Run in a fresh process: python -m benchmarks.memory_probe FOLDER {fit_path,Lasso,LassoCV,Ridge}
 """
 
 import sys
@@ -21,7 +21,7 @@ def save_inputs(folder: Path, X: Matrix, y: np.ndarray, alphas: np.ndarray) -> N
     np.savez(folder / "vectors.npz", y=y, alphas=alphas)
 
 
-def _status_bytes(field: str) -> int:
+def status_bytes(field: str) -> int:
     # Not getrusage: its peak is inherited from the parent process.
     lines = Path("/proc/self/status").read_text().splitlines()
     return 1024 * next(int(line.split()[1]) for line in lines if line.startswith(f"{field}:"))
@@ -35,13 +35,15 @@ def added_bytes(folder: Path, call: str) -> int:
     fit = {
         "fit_path": lambda X, y: riata.fit_path(X, y, alphas=alphas),
         "Lasso": lambda X, y: riata.Lasso(alphas[len(alphas) // 2]).fit(X, y),
+        "LassoCV": lambda X, y: riata.LassoCV(cv=10).fit(X, y),
+        "Ridge": lambda X, y: riata.Ridge().fit(X, y),
     }[call]
-    fit(np.eye(4), np.arange(4.0))  # lazy imports are not the fit's memory
+    fit(np.tri(40, 4), np.arange(40.0))  # lazy imports are not the fit's memory
     dense_file = folder / "X.npy"
     X = np.load(dense_file) if dense_file.exists() else sparse.load_npz(folder / "X.npz")
-    before = _status_bytes("VmRSS")
+    before = status_bytes("VmRSS")
     fit(X, y)
-    return _status_bytes("VmHWM") - before
+    return status_bytes("VmHWM") - before
 
 
 if __name__ == "__main__":

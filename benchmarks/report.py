@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from . import chart, formatting, results
-from .race import ratio
+from .race_table import is_met
 from .suites import SUITES
 
 MARKED_TABLE = re.compile(r"(<!-- table:([\w-]+) -->).*?(<!-- /table -->)", re.DOTALL)
@@ -29,12 +29,13 @@ def _machine_table(rows: list[results.Row]) -> str:
 
 
 def write(docs: Path) -> None:
-    tables, all_rows = {}, []
+    tables, all_rows, charted = {}, [], []
     for suite_name, suite in SUITES.items():
         stored = results.load(suite_name)
         if rows := [stored[name] for name in suite.NAMES if name in stored]:
             tables |= suite.tables(rows)
             all_rows += rows
+            charted += [] if suite_name == "sweep" else rows  # it has too many rows to read
     if not all_rows:
         raise SystemExit("There are no stored results: run the benchmarks first.")
     tables["machine"] = _machine_table(all_rows)
@@ -42,7 +43,7 @@ def write(docs: Path) -> None:
     if page.exists():
         page.write_text(fill_markers(page.read_text("utf-8"), tables), "utf-8")
         print(f"Wrote {page}")
-    if races := [row for row in all_rows if ratio(row) is not None]:
+    if races := [row for row in charted if is_met(row) is not None]:
         image = docs / "images" / "benchmarks.png"
         chart.draw(races, image)
         print(f"Wrote {image}")

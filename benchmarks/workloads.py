@@ -25,19 +25,22 @@ class Workload:
     alpha_ratio: float
     target: float | None = None  # None: the general target, which depends on the cost of XᵀX
     l1_ratio: float = 1.0
+    family: str = "gaussian"
 
     @property
     def folder(self) -> Path:
         """Holds the data and their calibration; a changed recipe gets a new folder."""
-        source = inspect.getsource(self.make_data)
+        source = inspect.getsource(self.make_data) + inspect.getsource(datasets.in_family)
         recipe = repr((source, self.arguments, self.alpha_ratio, self.l1_ratio, datasets.SEED))
         return BUILD / "data" / f"{self.name}-{hashlib.sha256(recipe.encode()).hexdigest()[:8]}"
 
     def problem(self) -> Problem:
         if not (self.folder / "problem.json").exists():
             X, y = datasets.standardized(*self.make_data(*self.arguments))
-            alphas = alpha_max(X, y, self.l1_ratio) * np.geomspace(1, self.alpha_ratio, N_ALPHAS)
-            Problem(X, y, alphas, self.l1_ratio).save(self.folder)
+            y = datasets.in_family(y, self.family)
+            largest = alpha_max(X, y, self.l1_ratio, self.family)
+            alphas = largest * np.geomspace(1, self.alpha_ratio, N_ALPHAS)
+            Problem(X, y, alphas, self.l1_ratio, self.family).save(self.folder)
         return Problem.load(self.folder)
 
 
@@ -66,5 +69,19 @@ WORKLOADS = {workload.name: workload for workload in (
     Workload("chicago", "Chicago ridership", datasets.chicago, (), 1e-4),
     Workload("permeability", "permeability fingerprints", datasets.permeability, (), 1e-2),
     Workload("caravan", "Caravan insurance", datasets.caravan, (), 1e-3),
+)}
+
+GLM_WORKLOADS = {workload.name: workload for workload in (
+    Workload("logistic-tall", "logistic, equicorrelated 0.5", equicorrelated,
+             (20_000, 200, 20, 0.5), 1e-3, 3, family="binomial"),
+    Workload("logistic-wide", "logistic, equicorrelated 0.5", equicorrelated,
+             (200, 20_000, 20, 0.5), 1e-2, 3, family="binomial"),
+    Workload("poisson", "Poisson, AR 0.7", autoregressive,
+             (10_000, 300, 30, 0.7), 1e-3, 3, family="poisson"),
+    Workload("cox", "Cox, AR 0.5", autoregressive, (1_000, 2_000, 20, 0.5), 1e-1, 2, family="cox"),
+    Workload("logistic-sparse", "logistic, sparse, density 0.002", random_sparse,
+             (10_000, 10_000, 100, 2e-3), 1e-1, 2, family="binomial"),
+    Workload("multinomial", "multinomial, 4 classes, AR 0.5", autoregressive,
+             (3_000, 100, 20, 0.5), 1e-2, 2, family="multinomial"),
 )}
 # fmt: on

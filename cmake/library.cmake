@@ -22,9 +22,23 @@ function(riata_compile_for target isa)
   # These let loops with comparisons and roots be vectorized. None of them reorders arithmetic.
   target_compile_options(${target} PRIVATE -ffp-contract=fast -fno-math-errno -fno-trapping-math
                                            -Wall -Wextra)
+  if(NOT SKBUILD)
+    # The linker keeps one copy of each inline function. A caller's Eigen, built with other flags,
+    # aligns memory differently, so the library's goes by another name.
+    target_compile_definitions(${target} PRIVATE Eigen=RiataEigen)
+  endif()
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     # GCC 12 reports this inside its own AVX-512 headers.
     target_compile_options(${target} PRIVATE -Wno-maybe-uninitialized -Wno-uninitialized)
+  endif()
+endfunction()
+
+# Eigen is most of the work of compiling. One unit does it once, which suits a clean build.
+# Otherwise a precompiled header saves a third, and keeps rebuilds short.
+function(riata_share_eigen target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+  if(NOT CMAKE_UNITY_BUILD)
+    target_precompile_headers(${target} PRIVATE <Eigen/Core> <functional> <optional> <thread> <variant>)
   endif()
 endfunction()
 
@@ -38,7 +52,6 @@ function(riata_add_library target isa)
     PRIVATE ${PROJECT_SOURCE_DIR}/cpp/src)
   target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> Threads::Threads)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
-  # Parsing Eigen again for each file would take a third of the build.
-  target_precompile_headers(${target} PRIVATE <Eigen/Core> <functional> <optional> <thread> <variant>)
+  riata_share_eigen(${target})
   riata_compile_for(${target} ${isa})
 endfunction()

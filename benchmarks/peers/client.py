@@ -2,10 +2,11 @@
 
 A request is one line of JSON: folder, setting, repeats, limit and output. The worker loads the
 data, warms up and answers {"version"}, which starts the clock. It then answers {"seconds"},
-{"error"}, or {} when out of time. The output file gets one float64 row per alpha: the intercept,
-then the coefficients.
+{"error"}, or {} when out of time. The output file gets one float64 row per alpha and output: the
+intercept, then the coefficients. leaps writes the mean squared error of each size instead.
 """
 
+import functools
 import json
 import select
 import subprocess
@@ -18,10 +19,15 @@ import numpy as np
 
 from ..locations import BUILD, REPOSITORY, interpreter
 from ..problem import Problem
-from . import Peer, Setting
+from ..timing import OutOfTime, Run
+from . import LEAPS, PEERS, Peer, Setting
 
 START_SECONDS = 300.0  # for imports and JIT compilation
 GRACE_SECONDS = 1.0  # for a worker to write its answer, or to stop by itself
+
+
+class PeerError(Exception):
+    """The peer started, and then failed on the problem."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,15 @@ class Worker:
     def run(
         self, problem: Problem, folder: Path, setting: Setting, limit: float, repeats: int = 1
     ) -> Trial:
+        try:
+            seconds, rows = self.solve(folder, setting, limit, repeats)
+        except OutOfTime:
+            return Trial(setting, limit)
+        except PeerError as error:
+            return Trial(setting, limit, error=str(error))
+        return Trial(setting, seconds, problem.objectives_of_rows(rows))
+
+    def solve(self, folder: Path, setting: Setting, limit: float, repeats: int = 1) -> Run:
         """The best of `repeats` runs on the problem saved in `folder`, each within `limit`."""
         with tempfile.NamedTemporaryFile() as output:
             self._send(
@@ -62,11 +77,8 @@ class Worker:
             self.version = ready["version"]
             reply = self._receive(limit * repeats + GRACE_SECONDS)
             if "seconds" not in reply:
-                return Trial(setting, limit, error=reply.get("error"))
-            path = np.fromfile(output.name).reshape(-1, problem.X.shape[1] + 1)
-        if len(path) != len(problem.alphas):
-            return Trial(setting, reply["seconds"], np.full(len(problem.alphas), np.inf))
-        return Trial(setting, reply["seconds"], problem.objectives(path[:, 1:], path[:, 0]))
+                raise PeerError(reply["error"]) if "error" in reply else OutOfTime
+            return Run(reply["seconds"], np.fromfile(output.name))
 
     def close(self) -> None:
         if self._process is not None:
@@ -97,3 +109,9 @@ class Worker:
             return json.loads(line)
         self.close()
         return {"error": "the worker died"}
+
+
+@functools.cache
+def worker_for(name: str) -> Worker:
+    """One for all cases, since starting is slow. It ends when this process closes its input."""
+    return Worker(next(peer for peer in (*PEERS, LEAPS) if peer.name == name))

@@ -5,12 +5,14 @@ solves the centred problem. Dense workloads are centred already, which such peer
 Imports are local because no one environment holds every peer.
 """
 
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from ..problem import Matrix, Problem, column_means
+from ..problem import Matrix, Problem, column_means, in_order
 from . import Setting
 
 Fit = tuple[Matrix, np.ndarray | None]
@@ -87,9 +89,29 @@ def celer(problem: Problem, setting: Setting) -> Fit:
     return coef.T, None
 
 
+def _skglm_newton(problem: Problem, setting: Setting) -> Fit:
+    from skglm import datafits, penalties, solvers
+
+    X, family, p = problem.X, problem.family, problem.X.shape[1]
+    y = 2 * problem.y - 1 if family == "binomial" else problem.y
+    loss = {"binomial": datafits.Logistic, "poisson": datafits.Poisson, "cox": datafits.Cox}[family]
+    has_intercept = family != "cox"
+    solver = solvers.ProxNewton(
+        fit_intercept=has_intercept, **_stopping(setting, "tol", "max_iter")
+    )
+    path = np.zeros((len(problem.alphas), p + 1))
+    w = np.zeros(p + has_intercept)
+    for point, alpha in zip(path, problem.alphas, strict=True):
+        w = solver.solve(X, y, loss(), penalties.L1(alpha), w, X @ w[:p] + w[p:].sum())[0]
+        point[: len(w)] = w
+    return path[:, :p], path[:, p]
+
+
 def skglm(problem: Problem, setting: Setting) -> Fit:
     from skglm import ElasticNet, Lasso
 
+    if problem.family != "gaussian":
+        return _skglm_newton(problem, setting)
     options = _stopping(setting, "tol", "max_iter")
     if problem.l1_ratio == 1:
         estimator = Lasso(**options)
@@ -133,8 +155,31 @@ def adelie(problem: Problem, setting: Setting) -> Fit:
         return ad.gaussian_cov(by_columns, X.T @ (y - y.mean()) / len(y), **options).betas, None
     wrap = ad.matrix.sparse if problem.is_sparse else ad.matrix.dense
     matrix = wrap(X, n_threads=setting.threads)
-    state = ad.grpnet(matrix, ad.glm.gaussian(y), n_threads=setting.threads, **options)
+    if problem.family == "cox":
+        loss = ad.glm.cox(np.zeros(len(y)), y[:, 0].copy(), y[:, 1].copy())
+        options["intercept"] = False
+    else:
+        loss = getattr(ad.glm, problem.family)(y)
+    if problem.family != "gaussian" and setting.tolerance is not None:
+        options["irls_tol"] = setting.tolerance
+    state = ad.grpnet(matrix, loss, n_threads=setting.threads, **options)
     return state.betas, state.intercepts
+
+
+def cross_validate(solve: Callable[[Problem], Fit], problem: Problem) -> Fit:
+    """Score a Gaussian path on each fold, and return the path on all rows."""
+    errors = []
+    for train, test in problem.splits():
+        X, y = in_order(problem.X[train], "F"), problem.y[train]
+        means = column_means(X)
+        if not problem.is_sparse:
+            X -= means
+        coef, _ = solve(replace(problem, X=X, y=y - y.mean()))
+        eta = coef @ problem.X[test].T
+        eta = eta.toarray() if sparse.issparse(eta) else eta
+        residual = problem.y[test] - y.mean() - eta + (coef @ means)[:, None]
+        errors.append(np.mean(residual**2, axis=1))
+    return solve(problem)
 
 
 SOLVERS = {

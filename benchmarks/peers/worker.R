@@ -1,7 +1,7 @@
-# The subprocess that runs glmnet. client.py describes the protocol.
+# The subprocess that runs glmnet or leaps. client.py describes the protocol.
 
-suppressMessages(library(glmnet))
-glmnet.control(fdev = 0, devmax = 1) # never stop the path early
+peer <- commandArgs(trailingOnly = TRUE)[1]
+suppressMessages(library(peer, character.only = TRUE))
 
 load_problem <- function(folder) {
   read <- function(name, type, size) {
@@ -17,6 +17,10 @@ load_problem <- function(folder) {
     matrix(values, nrow = problem$shape[1])
   }
   problem$y <- read("y.f64", "double", 8)
+  if (problem$family == "cox") {
+    columns <- matrix(problem$y, ncol = 2)
+    problem$y <- survival::Surv(columns[, 1], columns[, 2])
+  }
   problem$alphas <- read("alphas.f64", "double", 8)
   problem$folder <- folder
   problem
@@ -24,24 +28,48 @@ load_problem <- function(folder) {
 
 fit_path <- function(problem, setting) {
   # glmnet divides a Gaussian y by its standard deviation, which rescales the ridge term.
-  # Every workload's y has unit variance, so the objective is the same as riata's.
+  # Every elastic-net workload's y has unit variance, so the objective is the same as riata's.
   options <- list(family = problem$family, alpha = problem$l1_ratio, lambda = problem$alphas,
-                  standardize = FALSE)
+                  standardize = isTRUE(problem$options$standardize))
+  options$weights <- problem$options$sample_weight
+  options$lower.limits <- if (isTRUE(problem$options$positive)) 0 else problem$options$lower
+  options$upper.limits <- problem$options$upper
+  if (problem$family == "cox") options$cox.ties <- "breslow" # the cheaper, and there are no ties
   if (setting$mode != "default") {
     options$type.gaussian <- c(gram = "covariance", naive = "naive")[[setting$mode]]
     options$control <- list(thresh = setting$tolerance, maxit = 1e8)
   }
-  suppressWarnings(do.call(glmnet, c(alist(problem$X, problem$y), options)))
+  arguments <- c(alist(problem$X, problem$y), options)
+  if (is.null(problem$folds)) return(suppressWarnings(do.call(glmnet, arguments)))
+  suppressWarnings(do.call(cv.glmnet, c(arguments, list(foldid = problem$folds + 1))))$glmnet.fit
+}
+
+path_rows <- function(fit) {
+  betas <- if (is.list(fit$beta)) fit$beta else list(fit$beta)
+  intercepts <- matrix(if (is.null(fit$a0)) 0 else fit$a0, length(betas), length(fit$lambda))
+  do.call(rbind, lapply(seq_along(betas), \(k) rbind(intercepts[k, ], as.matrix(betas[[k]]))))
+}
+
+if (peer == "glmnet") {
+  glmnet.control(fdev = 0, devmax = 1) # never stop the path early
+  invisible(glmnet(matrix(rnorm(200), 20), rnorm(20))) # load the code before any timing
+  solve <- fit_path
+  answer <- path_rows
+} else {
+  solve <- function(problem, setting) {
+    regsubsets(problem$X, problem$y, nvmax = ncol(problem$X), really.big = TRUE)
+  }
+  answer <- function(fit) fit$ress[-1, 1] / fit$nn
 }
 
 timed_runs <- function(problem, request) {
   seconds <- Inf
   for (run in seq_len(request$repeats)) {
     start <- Sys.time()
-    fit <- fit_path(problem, request$setting)
+    fit <- solve(problem, request$setting)
     seconds <- min(seconds, as.numeric(Sys.time() - start, units = "secs"))
   }
-  writeBin(as.vector(rbind(fit$a0, as.matrix(fit$beta))), request$output)
+  writeBin(as.vector(answer(fit)), request$output)
   list(seconds = seconds)
 }
 
@@ -50,13 +78,12 @@ reply <- function(message) {
   flush(stdout())
 }
 
-invisible(glmnet(matrix(rnorm(200), 20), rnorm(20))) # load the code before any timing
 requests <- file("stdin", "r")
 problem <- NULL
 while (length(line <- readLines(requests, n = 1))) {
   request <- jsonlite::fromJSON(line)
   if (!identical(problem$folder, request$folder)) problem <- load_problem(request$folder)
-  reply(list(version = as.character(packageVersion("glmnet"))))
+  reply(list(version = as.character(packageVersion(peer))))
   reply(tryCatch(timed_runs(problem, request),
                  error = function(error) list(error = conditionMessage(error))))
 }

@@ -3,9 +3,7 @@
 import functools
 import json
 import os
-import signal
 import sys
-import time
 import warnings
 from dataclasses import replace
 from importlib.metadata import version
@@ -17,16 +15,9 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from ..problem import Problem, alpha_max, column_means, in_order
+from ..timing import OutOfTime, run_once
 from . import Setting
-from .solvers import SOLVERS, Fit
-
-
-class OutOfTime(BaseException):
-    """Not an `Exception`, so that no peer swallows it."""
-
-
-def _interrupt(*_: object) -> None:
-    raise OutOfTime
+from .solvers import SOLVERS, Fit, cross_validate
 
 
 @functools.lru_cache(maxsize=2)
@@ -38,9 +29,9 @@ def _load(folder: str, order: str) -> Problem:
 def _warm_up(peer: str, problem: Problem, setting: Setting) -> None:
     """Pay for imports and JIT compilation on a small problem of the same types."""
     rng = np.random.default_rng(0)
-    X, y = rng.standard_normal((40, 20)), rng.standard_normal(40)
+    X, y = rng.standard_normal((40, 20)), problem.y[np.arange(40) % len(problem.y)]
     X = in_order(sparse.csc_matrix(X) if problem.is_sparse else X, setting.order)
-    alphas = alpha_max(X, y, problem.l1_ratio) * np.array([0.9, 0.1, 0.01])
+    alphas = alpha_max(X, y, problem.l1_ratio, problem.family) * np.array([0.9, 0.3, 0.1])
     loose = setting if setting.tolerance is None else replace(setting, tolerance=1e-3)
     SOLVERS[peer](replace(problem, X=X, y=y, alphas=alphas), loose)
 
@@ -54,25 +45,15 @@ def _write_path(problem: Problem, fit: Fit, file: str) -> None:
 
 
 def _timed_runs(peer: str, problem: Problem, setting: Setting, request: dict[str, Any]) -> float:
-    times = []
+    solve = functools.partial(SOLVERS[peer], setting=setting)
+    if problem.folds is not None:
+        solve = functools.partial(cross_validate, solve)
+    seconds = np.inf
     for _ in range(request["repeats"]):
-        start = time.perf_counter()
-        try:
-            # Stopping by signal keeps this process, and so its compiled code, alive.
-            signal.setitimer(signal.ITIMER_REAL, request["limit"])
-            fit = SOLVERS[peer](problem, setting)
-        except Exception:
-            # Compiled code may turn the interruption into another error.
-            if time.perf_counter() - start < request["limit"]:
-                raise
-            raise OutOfTime from None
-        finally:
-            signal.setitimer(signal.ITIMER_REAL, 0)
-        times.append(time.perf_counter() - start)
-        if times[-1] >= request["limit"]:  # adelie absorbs the interruption and returns a part
-            raise OutOfTime
-    _write_path(problem, fit, request["output"])
-    return min(times)
+        run = run_once(lambda: solve(problem), request["limit"])
+        seconds = min(seconds, run.seconds)
+    _write_path(problem, run.result, request["output"])
+    return seconds
 
 
 def serve(peer: str) -> None:
@@ -80,7 +61,6 @@ def serve(peer: str) -> None:
     replies = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)
     warnings.simplefilter("ignore")
-    signal.signal(signal.SIGALRM, _interrupt)
     peer_version = version("scikit-learn" if peer == "LARS" else peer)
     for line in sys.stdin:
         request = json.loads(line)

@@ -3,7 +3,6 @@
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,8 +25,8 @@ class Case(NamedTuple):
     max_share: float | None = None
 
 
-CASES = {
-    f"memory-{case.workload}-{case.dtype}-{case.order}-{case.call}": case
+_FITS = [
+    case
     for call in ("fit_path", "Lasso")
     for case in (
         Case(call, "tall", "float64", "C", 0.25),
@@ -39,14 +38,13 @@ CASES = {
         Case(call, "sparse", "float64", "C"),
         Case(call, "sparse", "float64", "F"),
     )
-}
+] + [Case(call, "tall", "float64", order, 0.25) for call in ("LassoCV", "Ridge") for order in "CF"]
+CASES = {f"memory-{case.workload}-{case.dtype}-{case.order}-{case.call}": case for case in _FITS}
 NAMES = list(CASES)
 
 
-def run(names: list[str], options: Options) -> Iterator[Row]:
-    if options.riata:
-        for name in names:
-            yield _measure(CASES[name])
+def run(name: str, options: Options) -> Row | None:
+    return _measure(CASES[name]) if options.riata else None
 
 
 def _measure(case: Case) -> Row:

@@ -48,7 +48,9 @@ def _as_numbers(values: ArrayLike, name: str, allow_float32: bool = False) -> ND
         raise ValueError(f"{name} is not a rectangular array: {error}") from error
     _check_real(array.dtype, name)
     try:
-        array = array.astype(_float_type(array.dtype) if allow_float32 else _FLOAT64, copy=False)
+        dtype = _float_type(array.dtype) if allow_float32 else _FLOAT64
+        # An unpickled array has a dtype object of its own, and the scorer compares by identity.
+        array = array.astype(dtype, copy=False).view(dtype)
     except (ValueError, TypeError) as error:
         raise type(error)(f"{name} must hold numbers: {error}") from error
     return array if array.flags.aligned else array.copy()

@@ -29,6 +29,8 @@ _BAND = 1e6
 _MOST_DUAL_SIZE_RATIO = 1e8
 _MOST_SPARE_COLUMNS = 5000
 _BLOCK_ENTRIES = 2**19
+# Above this ratio of mean² to variance, centring after a product would lose digits.
+_MOST_IMPLICIT_RATIO = 16.0
 
 
 class Spectrum(ABC):
@@ -95,11 +97,12 @@ class Spectrum(ABC):
     def leave_one_out(self, data: Data, alphas: Floats) -> Floats:
         return self._by_band(alphas, lambda modes, scaled: self._leave_one_out(data, modes, scaled))
 
-    def path(self, alphas: Floats) -> Path:
+    def path(self, alphas: Floats, *, certified: bool = True) -> Path:
         steps = self._by_band(alphas, self._steps)
         coef = steps + self.prior
         null_loss = np.where(self.null_loss > 0, self.null_loss, 1.0)
-        certificate = self._violations(steps, alphas / self.weight) / np.sqrt(null_loss)
+        violations = self._violations(steps, alphas / self.weight) if certified else np.nan
+        certificate = violations / np.sqrt(null_loss)
         return path_of(
             alphas,
             coef,
@@ -211,19 +214,30 @@ class _Dual(Spectrum):
         self.y_mean = (y[0] + self.roots**2 @ (y - y[0])) * model.fit_intercept
         self.y = self.roots[:, None] * (y - self.y_mean)
         self.null_loss = np.sum(self.y**2, axis=0)
+        self.is_far = self.x_mean**2 > _MOST_IMPLICIT_RATIO * variance
         if self.prior.any():
-            self.y -= (
-                sum(block @ self.prior[part] for part, block in self._blocks())[:, None]
-                * self.roots[:, None]
-            )
+            self.y -= self._fits(self.prior[None]).T
         self._modes: Modes | None = None
 
-    def _blocks(self) -> Iterator[tuple[slice, Floats]]:
+    def _blocks(self) -> Iterator[tuple[slice, Matrix, Floats]]:
+        """Columns of X, with the means that are still to be taken off them."""
         x = self.data.x.tocsc() if is_sparse(self.data.x) else self.data.x
         width = max(256, _BLOCK_ENTRIES // x.shape[0])
         for first in range(0, x.shape[1], width):
             part = slice(first, first + width)
-            yield part, as_dense(x[:, part]) - self.x_mean[part]
+            block, mean = x[:, part], self.x_mean[part]
+            yield (
+                (part, as_dense(block) - mean, 0 * mean)
+                if self.is_far[part].any()
+                else (part, block, mean)
+            )
+
+    def _fits(self, coef: Floats) -> Floats:
+        """The weighted, centred fit of each row of coefficients."""
+        fits = np.zeros((len(coef), len(self.roots)))
+        for part, block, mean in self._blocks():
+            fits += coef[:, part] @ block.T - (coef[:, part] @ mean)[:, None]
+        return fits * self.roots
 
     def bands(self, alphas: Floats) -> list[tuple[NDArray[np.bool_], Modes]]:
         if self._modes is None:
@@ -261,7 +275,9 @@ class _Dual(Spectrum):
 
     def _correlations(self, by_row: Floats) -> Floats:
         flat = (by_row * self.roots).reshape(-1, len(self.roots))
-        products = np.hstack([flat @ block for _, block in self._blocks()])
+        products, totals = np.empty((len(flat), len(self.x_mean))), flat.sum(axis=1)
+        for part, block, mean in self._blocks():
+            products[:, part] = flat @ block - np.outer(totals, mean)
         return products.reshape(*by_row.shape[:2], -1)
 
     def _steps(self, modes: Modes, alphas: Floats) -> Floats:
@@ -269,9 +285,8 @@ class _Dual(Spectrum):
         return self._correlations(self._duals(modes, filters)) * self.inverse_factors
 
     def _violations(self, steps: Floats, alphas: Floats) -> Floats:
-        flat = steps.reshape(-1, steps.shape[2])
-        fitted = np.sum([flat[:, part] @ block.T for part, block in self._blocks()], axis=0)
-        residuals = self.y.T - self.roots * fitted.reshape(*steps.shape[:2], -1)
+        fits = self._fits(steps.reshape(-1, steps.shape[2]))
+        residuals = self.y.T - fits.reshape(*steps.shape[:2], -1)
         gradient = self._correlations(residuals) - alphas[:, None, None] * self.factors * steps
         worst: Floats = np.max(
             np.abs(gradient) / np.sqrt(np.where(self.squares > 0, self.squares, np.inf)), axis=2

@@ -137,7 +137,7 @@ def read_response(
         classes, codes = _class_codes(y, sample_weight, name)
         if name == AUTOMATIC:
             name = "binomial" if len(classes) == 2 else "multinomial"
-        return Family(name, classes=classes), codes.reshape(np.shape(y))
+        return Family(name, classes=classes), codes.reshape(np.asarray(y).shape)
     if name == "cox":
         efron = as_choice(ties, "ties", ("efron", "breslow")) == "efron"
         groups = None if strata is None else _as_codes(strata, "strata")[1].astype(np.int32)

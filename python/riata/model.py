@@ -213,6 +213,25 @@ class Model:
         chosen = (linear > 0).astype(np.intp) if linear.ndim == 1 else linear.argmax(axis=1)
         return self._classes.take(chosen)
 
+    def _decide(
+        self, X: MatrixLike, offset: ArrayLike | None, n_jobs: int | None, owner: str
+    ) -> Floats:
+        if is_lazy(X):
+            return self._lazily(self.decision_function, X, offset)  # type: ignore[no-any-return]
+        return self._linear(X, offset, n_jobs, owner)
+
+    def _probabilities(
+        self, X: MatrixLike, offset: ArrayLike | None, n_jobs: int | None, owner: str
+    ) -> Floats:
+        if self._link not in ("logit", "softmax"):
+            raise ValueError(f"A model with the {self._link} link gives no probabilities")
+        if is_lazy(X):
+            return self._lazily(self.predict_proba, X, offset)  # type: ignore[no-any-return]
+        linear = self._linear(X, offset, n_jobs, owner)
+        if linear.ndim == 1:
+            linear = np.column_stack([-linear, linear])
+        return apply_link(self._link, linear)
+
     def predict(
         self, X: MatrixLike, offset: ArrayLike | None = None, *, n_jobs: int | None = None
     ) -> NDArray[Any]:
@@ -227,22 +246,13 @@ class Model:
         self, X: MatrixLike, offset: ArrayLike | None = None, *, n_jobs: int | None = None
     ) -> Floats:
         """The linear predictor: the intercept plus X times the coefficients, plus any offset."""
-        if is_lazy(X):
-            return self._lazily(self.decision_function, X, offset)  # type: ignore[no-any-return]
-        return self._linear(X, offset, n_jobs, "the model")
+        return self._decide(X, offset, n_jobs, "the model")
 
     def predict_proba(
         self, X: MatrixLike, offset: ArrayLike | None = None, *, n_jobs: int | None = None
     ) -> Floats:
         """The probability of each class, for a model with a logit or softmax link."""
-        if self._link not in ("logit", "softmax"):
-            raise ValueError(f"A model with the {self._link} link gives no probabilities")
-        if is_lazy(X):
-            return self._lazily(self.predict_proba, X, offset)  # type: ignore[no-any-return]
-        linear = self._linear(X, offset, n_jobs, "the model")
-        return apply_link(
-            self._link, np.column_stack([-linear, linear]) if linear.ndim == 1 else linear
-        )
+        return self._probabilities(X, offset, n_jobs, "the model")
 
     def predict_one(self, row: ArrayLike | Sequence[Any] | Mapping[Any, Any]) -> Any:
         """Predict for a 1-D array of features, or a list or a dict of raw column values."""

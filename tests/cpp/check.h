@@ -23,6 +23,11 @@ bool throws(const Action& action, const std::string& part = "") {
   return false;
 }
 
+template <class Action>
+bool rejects(const Action& action, const std::string& part = "") {
+  return throws<std::invalid_argument>(action, part);
+}
+
 }  // namespace check
 
 #define TEST(name)                                           \

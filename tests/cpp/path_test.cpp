@@ -1,82 +1,124 @@
 #include <cmath>
 
 #include "check.h"
-#include "problems.h"
+#include "optimality.h"
 
+namespace problems {
 namespace {
 
-using problems::Regression;
-using problems::VectorXd;
-using riata::Index;
+using riata::Family;
 
-// The fixed point of a proximal gradient step, which is a statement of optimality.
-void expect_optimal(const Regression& problem, const riata::Path& path, double l1_ratio,
-                    double lower) {
-  for (const riata::Solution& solution : path) {
-    EXPECT(solution.converged);
-    const VectorXd coefficients = problems::dense_coefficients(solution, problem.x.cols());
-    const Eigen::ArrayXd moved =
-        (1 - (solution.alpha * (1 - l1_ratio))) * coefficients + problem.pull(solution);
-    const Eigen::ArrayXd shrunk = moved.sign() * (moved.abs() - (solution.alpha * l1_ratio)).max(0);
-    EXPECT((shrunk.max(lower) - coefficients.array()).abs().maxCoeff() < 1e-8);
-  }
-}
-
-TEST(random_paths_are_optimal) {
-  for (unsigned seed = 0; seed < 90; ++seed) {
-    const Regression problem(seed, 2 + (seed * 7 % 61), 1 + (seed * 11 % 83),
-                             seed % 4 == 0 ? 0.2 : 1);
-    const bool bounded = seed % 7 < 2;
-    const VectorXd lower = VectorXd::Constant(problem.x.cols(), bounded ? -0.1 : -INFINITY);
-    const VectorXd alphas = (VectorXd(4) << 0.3, 0.0, 1e-5, 0.02).finished();
-    riata::PathOptions options;
-    options.l1_ratio = std::min(1.0, (seed % 5) / 3.0);
-    options.alpha_count = 20;
-    options.model.lower = problems::view_of(lower);
-    if (seed % 11 < 5) options.alphas = problems::view_of(alphas);
-    const auto paths = riata::fit_path(problem.data(static_cast<int>(seed % 3)), options);
-    expect_optimal(problem, paths.front(), options.l1_ratio, lower[0]);
-  }
-}
-
-TEST(concurrent_kernels_reach_the_optimum) {
-  for (int storage = 0; storage < Regression::kStorages; ++storage) {
-    const bool sparse = storage == 2;
-    const Regression problem(1, sparse ? 900 : 300, sparse ? 1500 : 500, sparse ? 0.01 : 1.0);
-    riata::PathOptions options;
-    options.l1_ratio = 0.5;
-    options.alpha_count = 10;
-    options.eps = 0.05;
-    options.execution.threads = 3;
-    expect_optimal(problem, riata::fit_path(problem.data(storage), options).front(), 0.5,
-                   -INFINITY);
-  }
-}
-
-TEST(bad_input_throws_and_names_the_argument) {
-  Regression problem(0, 10, 4);
-  const auto fit = [&] { riata::fit_path(problem.data(0)); };
-  problem.weights[2] = -1;
-  EXPECT(check::throws<std::invalid_argument>(fit, "sample_weight is negative at row 2"));
-  problem.weights[2] = 1;
-  problem.x(4, 3) = NAN;
-  EXPECT(check::throws<std::invalid_argument>(fit, "X contains NaN or infinity in column 3"));
-  problem.y.resize(9);
-  EXPECT(check::throws<std::invalid_argument>(fit, "y has 9 rows"));
-  problem.y.setOnes(10);
-  problem.indices[5] = 4;
-  EXPECT(check::throws<std::invalid_argument>([&] { riata::fit_path(problem.data(2)); },
-                                              "out of range"));
-}
-
-TEST(concurrent_fits_can_be_interrupted) {
-  // Every column is the same memory. The Gram matrix would take many minutes.
-  const VectorXd column = VectorXd::LinSpaced(2000000, 0, 1);
-  const riata::DenseView<double> x{column.data(), column.size(), 2000, 1, 0};
+TEST(an_orthogonal_lasso_is_a_soft_threshold) {
+  Regression problem(0, 6, 6);
+  problem.x.setIdentity();
+  problem.weights.resize(0);
   riata::PathOptions options;
-  options.execution = {2, [] { return true; }};
-  EXPECT(check::throws<riata::Interrupted>(
-      [&] { riata::fit_path({x, riata::as_column(problems::view_of(column)), {}, {}}, options); }));
+  options.model.fit_intercept = false;
+  options.alpha_count = 9;
+  const riata::Path path = riata::fit_path(problem.data(), options).at(0);
+  EXPECT(std::abs((6 * path.at(0).alpha) - problem.y.cwiseAbs().maxCoeff()) < 1e-12);
+  for (const riata::Solution& solution : path) {
+    const VectorXd found = dense_coefficients(solution, 6);
+    for (Index j = 0; j < 6; ++j) {
+      const double size = std::max(std::abs(problem.y(j)) - (6 * solution.alpha), 0.0);
+      EXPECT(std::abs(found[j] - std::copysign(size, problem.y(j))) < 1e-12);
+    }
+  }
+}
+
+TEST(two_groups_are_fitted_to_their_means) {
+  Regression problem(0, 8, 1);
+  problem.x << 0, 0, 0, 0, 1, 1, 1, 1;
+  problem.y << 1, 0, 0, 0, 1, 1, 1, 0;
+  problem.weights.resize(0);
+  const double zero = 0.0;
+  const auto expect_fit = [&](Family family, double intercept, double coefficient) {
+    riata::PathOptions options;
+    options.family.kind = family;
+    options.alphas = {&zero, 1};
+    const riata::Solution solution = riata::fit_path(problem.data(), options).at(0).at(0);
+    EXPECT(std::abs(solution.intercept - intercept) < 1e-8);
+    EXPECT(std::abs(solution.values.at(0) - coefficient) < 1e-8);
+  };
+  expect_fit(Family::kGaussian, 0.25, 0.5);
+  expect_fit(Family::kBinomial, std::log(1.0 / 3), std::log(9.0));
+  expect_fit(Family::kPoisson, std::log(0.25), std::log(3.0));
+  expect_fit(Family::kTweedie, std::log(0.25), std::log(3.0));
+  problem.y.array() += 1;
+  expect_fit(Family::kGamma, std::log(1.25), std::log(1.75 / 1.25));
+}
+
+TEST(the_optimality_check_notices_a_wrong_solution) {
+  const Regression problem(0, 30, 5);
+  std::vector<riata::Path> paths = riata::fit_path(problem.data());
+  EXPECT(violation(problem, {}, paths) < 1e-8);
+  paths[0].back().values.at(0) += 1e-5;
+  EXPECT(violation(problem, {}, paths) > 1e-6);
+}
+
+TEST(separable_classes_have_no_optimum) {
+  Regression problem(0, 20, 2);
+  for (Index i = 0; i < 20; ++i) problem.y(i) = problem.x(i, 1) > 0 ? 1 : 0;
+  const double zero = 0.0;
+  riata::PathOptions options;
+  options.family.kind = Family::kBinomial;
+  options.alphas = {&zero, 1};
+  EXPECT(check::throws<riata::NoOptimum>([&] { riata::fit_path(problem.data(), options); }));
+}
+
+TEST(bad_data_throws_and_names_the_argument) {
+  Regression problem(0, 10, 4);
+  const auto fit = [&] { riata::fit_path(problem.data()); };
+  problem.weights[2] = -1;
+  EXPECT(check::rejects(fit, "sample_weight is negative at row 2"));
+  problem.weights[2] = 1;
+  const Compressed<double, std::int32_t> sparse(problem.x, true);
+  auto narrowed = sparse.view();
+  narrowed.cols = 3;
+  EXPECT(check::rejects([&] { riata::fit_path(problem.data(narrowed)); }, "out of range"));
+  problem.x(4, 3) = NAN;
+  const Storages storages(problem.x);
+  for (int storage = 0; storage < Storages::kCount; ++storage) {
+    EXPECT(check::rejects([&] { riata::fit_path(problem.data(storages.view(storage))); },
+                          "X contains NaN or infinity in column 3"));
+  }
+  problem.y.resize(9, 1);
+  EXPECT(check::rejects(fit, "y has 9 rows"));
+  EXPECT(check::rejects([] { riata::fit_path(riata::Data{}); }, "X is empty"));
+}
+
+TEST(bad_options_throw_and_name_the_argument) {
+  const Regression problem(0, 10, 4);
+  const VectorXd negative = VectorXd::Constant(4, -1.0);
+  riata::PathOptions options;
+  const auto rejected = [&](const char* part) {
+    const riata::PathOptions bad = std::exchange(options, {});
+    return check::rejects([&] { riata::fit_path(problem.data(), bad); }, part);
+  };
+  options.l1_ratio = NAN;
+  EXPECT(rejected("l1_ratio"));
+  options.alphas = view_of(negative);
+  EXPECT(rejected("alpha must be"));
+  options.alpha_count = 0;
+  EXPECT(rejected("number of alphas"));
+  options.model.penalty_factor = view_of(negative);
+  EXPECT(rejected("penalty_factor is negative"));
+  options.model.lower = {negative.data(), 3};
+  EXPECT(rejected("lower has 3 entries"));
+  options.warm_start = dense_view(problem.x);
+  EXPECT(rejected("warm_start is 10 x 4"));
+  options.stopping.tol = 0;
+  EXPECT(rejected("tol"));
+  options.execution.threads = -1;
+  EXPECT(rejected("threads"));
+  for (const Family family : {Family::kBinomial, Family::kMultinomial, Family::kPoisson,
+                              Family::kGamma, Family::kTweedie, Family::kSquaredHinge}) {
+    options.family.kind = family;
+    EXPECT(rejected("y must be"));
+  }
+  options.family.kind = Family::kCox;
+  EXPECT(rejected("columns"));
 }
 
 }  // namespace
+}  // namespace problems

@@ -23,6 +23,10 @@ inline MatrixXd normal(Index rows, Index cols, std::mt19937& random) {
 
 inline riata::VectorView view_of(const VectorXd& values) { return {values.data(), values.size()}; }
 
+inline riata::DenseView<double> dense_view(const MatrixXd& values) {
+  return {values.data(), values.rows(), values.cols(), 1, values.rows()};
+}
+
 inline VectorXd dense_coefficients(const riata::Solution& solution, Index columns) {
   VectorXd coefficients = VectorXd::Zero(columns);
   for (std::size_t i = 0; i < solution.columns.size(); ++i) {
@@ -31,55 +35,106 @@ inline VectorXd dense_coefficients(const riata::Solution& solution, Index column
   return coefficients;
 }
 
+template <class Scalar, class StorageIndex>
+class Compressed {
+ public:
+  Compressed(const MatrixXd& x, bool by_row) : by_row_(by_row), rows_(x.rows()), cols_(x.cols()) {
+    for (Index line = 0; line < (by_row ? rows_ : cols_); ++line) {
+      for (Index e = (by_row ? cols_ : rows_) - 1; e >= 0; --e) {  // Unsorted on purpose.
+        const double value = by_row ? x(line, e) : x(e, line);
+        const int copies = value == 0 ? 0 : 1 + ((line + e) % 17 == 0 ? 1 : 0);  // They add up.
+        indices_.insert(indices_.end(), copies, static_cast<StorageIndex>(e));
+        for (int copy = 0; copy < copies; ++copy) values_.push_back(value / copies);
+      }
+      starts_.push_back(static_cast<StorageIndex>(values_.size()));
+    }
+  }
+
+  [[nodiscard]] riata::SparseView<Scalar, StorageIndex> view() const {
+    const auto order = by_row_ ? riata::Compression::kByRow : riata::Compression::kByColumn;
+    return {order, rows_, cols_, starts_.data(), indices_.data(), values_.data(), starts_.back()};
+  }
+
+ private:
+  bool by_row_;
+  Index rows_;
+  Index cols_;
+  std::vector<StorageIndex> starts_ = {0};
+  std::vector<StorageIndex> indices_;
+  std::vector<Scalar> values_;
+};
+
+/// Copies of a matrix whose values float32 holds exactly.
+class Storages {
+ public:
+  static constexpr int kCount = 9;
+  static constexpr int kFirstSparse = 5;
+
+  explicit Storages(const MatrixXd& x)
+      : by_column_(x),
+        by_row_(x.transpose()),
+        floats_by_column_(x.cast<float>()),
+        floats_by_row_(by_row_.cast<float>()),
+        spaced_(2 * x.size(), NAN),
+        csr_(x, true),
+        csc_(x, false),
+        float_csr_(x, true),
+        float_csc_(x, false) {
+    for (Index i = 0; i < x.size(); ++i) spaced_[spaced_.size() - 1 - (2 * i)] = x(i);
+  }
+
+  [[nodiscard]] riata::MatrixView view(int storage) const {
+    const Index n = by_column_.rows();
+    const Index p = by_column_.cols();
+    const std::vector<riata::MatrixView> views = {
+        dense_view(by_column_),
+        riata::DenseView<double>{by_row_.data(), n, p, p, 1},
+        riata::DenseView<float>{floats_by_column_.data(), n, p, 1, n},
+        riata::DenseView<float>{floats_by_row_.data(), n, p, p, 1},
+        riata::DenseView<double>{&spaced_.back(), n, p, -2, -2 * n},
+        csr_.view(),
+        csc_.view(),
+        float_csr_.view(),
+        float_csc_.view()};
+    return views[storage];
+  }
+
+ private:
+  MatrixXd by_column_;
+  MatrixXd by_row_;
+  Eigen::MatrixXf floats_by_column_;
+  Eigen::MatrixXf floats_by_row_;
+  std::vector<double> spaced_;
+  Compressed<double, std::int64_t> csr_;
+  Compressed<double, std::int32_t> csc_;
+  Compressed<float, std::int32_t> float_csr_;
+  Compressed<float, std::int64_t> float_csc_;
+};
+
 struct Regression {
   Regression(unsigned seed, Index rows, Index cols, double density = 1.0) {
     std::mt19937 random(seed);
     x = normal(rows, cols, random);
+    y = normal(rows, 1, random);
     std::bernoulli_distribution keep(density);
-    for (Index i = 0; i < x.size(); ++i) x(i) = keep(random) ? x(i) : 0.0;
-    if (cols > 3 && seed % 2 == 1) x.col(3) = x.col(0);
-    y = x.leftCols((cols + 3) / 4).rowwise().sum() + normal(rows, 1, random);
-    weights = (2 * normal(rows, 1, random)).cwiseAbs().array().floor();
-    weights[0] = 1;
-    by_row = x.transpose().cast<float>();
-    for (Index i = 0; i < rows; ++i) {
-      for (Index j = cols - 1; j >= 0; --j) {  // Unsorted on purpose.
-        if (x(i, j) == 0) continue;
-        indices.push_back(j);
-        values.push_back(x(i, j));
-      }
-      starts.push_back(static_cast<Index>(values.size()));
+    for (Index i = 0; i < x.size(); ++i) {
+      if (!keep(random)) x(i) = 0.0;
+      if (i / rows < (cols + 3) / 4) y(i % rows) += x(i);
     }
+    weights = normal(rows, 1, random);
+    for (double& weight : weights) weight = std::floor(2 * std::abs(weight));
+    weights[0] = 1;
   }
 
-  static constexpr int kStorages = 3;
-
-  [[nodiscard]] riata::Data data(int storage) const {
-    const Index rows = x.rows();
-    const Index cols = x.cols();
-    const std::vector<riata::MatrixView> views = {
-        riata::DenseView<double>{x.data(), rows, cols, 1, rows},
-        riata::DenseView<float>{by_row.data(), rows, cols, cols, 1},
-        riata::SparseView<double, std::int64_t>{riata::Compression::kByRow, rows, cols,
-                                                starts.data(), indices.data(), values.data(),
-                                                starts.back()}};
-    return {views[storage], riata::as_column(view_of(y)), view_of(weights), {}};
-  }
-
-  /// X'W r / sum(W) for the solution's residuals.
-  [[nodiscard]] VectorXd pull(const riata::Solution& solution) const {
-    const VectorXd fit = x * dense_coefficients(solution, x.cols());
-    const VectorXd residuals = (y - fit).array() - solution.intercept;
-    return x.transpose() * residuals.cwiseProduct(weights) / weights.sum();
+  [[nodiscard]] riata::Data data() const { return data(dense_view(x)); }
+  [[nodiscard]] riata::Data data(const riata::MatrixView& stored) const {
+    return {stored, dense_view(y), view_of(weights), dense_view(offset)};
   }
 
   MatrixXd x;
-  VectorXd y;
+  MatrixXd y;
   VectorXd weights;
-  Eigen::MatrixXf by_row;
-  std::vector<std::int64_t> starts = {0};
-  std::vector<std::int64_t> indices;
-  std::vector<double> values;
+  MatrixXd offset;
 };
 
 }  // namespace problems

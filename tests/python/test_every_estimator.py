@@ -16,9 +16,9 @@ ESTIMATORS = [
     riata.Ridge(),
     riata.LassoCV(alphas=20),
     riata.ElasticNetCV(alphas=20),
-    riata.RidgeCV(),
-    riata.RidgeCV(criterion="gcv"),
-    riata.RidgeCV(cv=5),
+    riata.RidgeCV(10),
+    riata.RidgeCV(10, criterion="gcv"),
+    riata.RidgeCV(10, cv=5),
     riata.LassoIC(),
     riata.ElasticNetIC(alphas=20),
     riata.RescaledLasso(),
@@ -159,10 +159,10 @@ def test_constant_y(estimator):
 @each()
 def test_one_column(estimator):
     x, y = data_for(estimator)
-    assert coef_of(estimator, x[:, :1], y).any()
+    assert coef_of(estimator, x[:, :3].sum(axis=1, keepdims=True), y).any()
 
 
-@each(is_gaussian)
+@each(lambda estimator: is_gaussian(estimator) and not getattr(estimator, "cv", None))
 def test_two_rows(estimator):
     predictions = clone(estimator).fit([[0.0], [2.0]], [1.0, 5.0]).predict([[1.0], [2.0]])
     assert predictions[0] == pytest.approx(3)

@@ -21,6 +21,8 @@ CLASSES = [
     for value in (getattr(riata, name) for name in riata.__all__)
     if isinstance(value, type) and issubclass(value, BaseEstimator)
 ]
+# One check has more columns than rows, where least squares is not unique and subsets are many.
+SETTINGS = {riata.RescaledLasso: {"first_stage": 1.0}, riata.BestSubset: {"max_nonzero": 4}}
 
 
 class OnTimes:
@@ -34,7 +36,7 @@ class OnTimes:
 
     @staticmethod
     def as_events(y):
-        return y if y is None else np.column_stack([y, np.ones(len(np.asarray(y)))])
+        return y if y is None else np.column_stack([np.asarray(y), np.ones(len(np.asarray(y)))])
 
 
 class CoxOnTimes(OnTimes, riata.CoxRegressor):
@@ -47,8 +49,9 @@ class CoxOnTimesCV(OnTimes, riata.CoxRegressorCV):
 
 @pytest.mark.filterwarnings("ignore:partial_fit starts afresh")
 @parametrize_with_checks(
-    [make() for make in CLASSES if "Cox" not in make.__name__]
-    + [CoxOnTimes(), CoxOnTimesCV(alphas=10)]
+    [make(**SETTINGS.get(make, {})) for make in CLASSES if "Cox" not in make.__name__]
+    # As in R, Efron's rule counts a weighted row as one event, and its repeats as tied events.
+    + [CoxOnTimes(ties="breslow"), CoxOnTimesCV(ties="breslow", alphas=10)]
     + [riata.GLMRegressor(family=name) for name in ("poisson", "gamma", "huber")]
     + [riata.GLMClassifier(family=name) for name in ("binomial", "squared_hinge")]
 )

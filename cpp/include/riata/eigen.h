@@ -40,6 +40,8 @@ inline VectorView vector_view(const Eigen::VectorXd& vector) {
 // A view of a temporary would dangle.
 template <class Derived>
 void view(Eigen::PlainObjectBase<Derived>&&) = delete;
+template <class Scalar, int kOptions, class StorageIndex>
+void view(Eigen::SparseMatrix<Scalar, kOptions, StorageIndex>&&) = delete;
 void vector_view(Eigen::VectorXd&&) = delete;
 
 }  // namespace riata

@@ -151,12 +151,12 @@ class _Classifier(ClassifierMixin, WithFamily):
 
     def decision_function(self, X: MatrixLike, offset: ArrayLike | None = None) -> Floats:
         """The linear predictor: of the second class, or of each class where there are more."""
-        return self._model.decision_function(X, offset, n_jobs=self.n_jobs)
+        return self._model._decide(X, offset, self.n_jobs, type(self).__name__)
 
     @available_if(lambda estimator: estimator.family != "squared_hinge")
     def predict_proba(self, X: MatrixLike, offset: ArrayLike | None = None) -> Floats:
         """The probability of each of `classes_`."""
-        return self._model.predict_proba(X, offset, n_jobs=self.n_jobs)
+        return self._model._probabilities(X, offset, self.n_jobs, type(self).__name__)
 
 
 class _AtOneAlpha(WithFamily, FamilyAtOneAlpha):

@@ -20,6 +20,7 @@ from riata.estimators.base import Fitted, Penalized, parameters, positional
 from riata.estimators.cross_validated import Folded, Plotted
 from riata.estimators.ridge import fit_ridge
 from riata.moments import Moments, Source
+from riata.selection.criteria import sample_size
 from riata.selection.cross_validation import CrossValidation
 from riata.selection.grid import warn_if_at_edge
 
@@ -30,15 +31,17 @@ if TYPE_CHECKING:
 _MARGIN = 1e3
 # With little noise the best alpha is lower still. GCV, which is free, looks this far for it.
 _DEEPEST = 1e-10
+# The share of y's variance below which the loss is rounding.
+_LEAST_RESOLVED_LOSS = 1e-12
 
 
 def _automatic_grid(spectrum: Spectrum, count: int) -> Floats:
     low, high = spectrum.limits()
     # A fit that can pass through every row has nothing more to gain, and GCV there is 0 / 0.
     df = spectrum.df(np.array([low / _MARGIN**2]))[0] + spectrum.model.fit_intercept
-    deepest = 1.0 if df > spectrum.source.n_rows - 0.5 else _DEEPEST
+    deepest = 1.0 if df > sample_size(spectrum.source) - 0.5 else _DEEPEST
     scouts = np.geomspace(low, low * deepest, 21)
-    scores = spectrum.gcv(scouts)
+    scores = np.maximum(spectrum.gcv(scouts), _LEAST_RESOLVED_LOSS * spectrum.null_loss)
     # The largest alpha that is as good as the best, to the digits that the scores have.
     enough = scouts[np.argmax(scores <= scores.min(axis=0) * (1 + 1e-4), axis=0)].min()
     return np.geomspace(high * _MARGIN, min(low / _MARGIN, enough / 10), count)
@@ -152,7 +155,9 @@ class RidgeCV(MultiOutputMixin, RegressorMixin, Folded, Plotted, Penalized):
         if self.alpha_per_target and self.scoring is not None:
             raise ValueError("alpha_per_target needs the default scoring, which is by target")
         errors = cv.evaluate(
-            lambda _, source, run: [make_spectrum(source, spectrum.model, gamma, run).path(alphas)]
+            lambda _, source, run: [
+                make_spectrum(source, spectrum.model, gamma, run).path(alphas, certified=False)
+            ]
         ).error[:, 0]
         mean, standard_error = cv.mean_and_standard_error(
             errors if self.alpha_per_target else errors.mean(axis=2, keepdims=True)

@@ -67,7 +67,7 @@ def search_by_criterion(score: Scorer, df_of: Callable[[Path], Floats]) -> Crite
         warn_if_at_edge(path.alphas, found.best, is_null=path.df[found.best] == 0)
         return found
     for _ in range(MOST_GROWTHS):
-        more = further_alphas(found.path.alphas, found.best, found.path.deviance_explained)
+        more = further_alphas(found.path, found.best)
         if more is None:
             break
         path = solve_path(source, continued(options, found.path, more))

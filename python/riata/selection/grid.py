@@ -5,6 +5,7 @@ import warnings
 import numpy as np
 
 from riata._types import Floats
+from riata.path import Path
 
 
 class GridEdgeWarning(UserWarning):
@@ -19,16 +20,21 @@ _EDGE_SHARE = 0.05
 # left, or once nothing is left.
 _LEAST_GAIN = 1e-5
 _LEAST_LEFT = 1e-12
+# Once classes or events are separated, a smaller alpha only scales the coefficients up.
+_LEAST_SEPARABLE_LEFT = 1e-3
 
 
-def further_alphas(alphas: Floats, best: int, explained: Floats) -> Floats | None:
-    """The next stretch of an automatic grid, or None if its best is inside or its path has ended."""
+def further_alphas(path: Path, best: int) -> Floats | None:
+    """The next stretch of an automatic grid. None if its best is inside or its path has ended."""
+    alphas, explained = path.alphas, path.deviance_explained
+    is_separable = path.classes is not None or path._family.name == "cox"
     if len(alphas) < 2 or best < (1 - _EDGE_SHARE) * (len(alphas) - 1):
         return None
     ratio = alphas[-1] / alphas[-2]
     count = int(min(np.ceil(np.log(0.1) / np.log(ratio)), len(alphas) - 1))
     left = 1 - explained[-1]
-    if left < _LEAST_LEFT or explained[-1] - explained[-1 - count] < _LEAST_GAIN * left:
+    least = _LEAST_SEPARABLE_LEFT if is_separable else _LEAST_LEFT
+    if left < least or explained[-1] - explained[-1 - count] < _LEAST_GAIN * left:
         return None
     further: Floats = alphas[-1] * ratio ** np.arange(1, count + 1)
     return further

@@ -93,11 +93,7 @@ def search_paths(
         curves = errors.error[..., 0].reshape(len(errors.error), len(variants), len(shares), -1)
         mean, standard_error = cv.mean_and_standard_error(curves)
         ratio, share, best = map(int, np.unravel_index(np.argmin(mean), mean.shape))
-        more = (
-            further_alphas(paths[ratio].alphas, best, paths[ratio].deviance_explained)
-            if is_automatic
-            else None
-        )
+        more = further_alphas(paths[ratio], best) if is_automatic else None
         if more is None or growth == MOST_GROWTHS:
             break
         steps = np.arange(1, len(more) + 1)
