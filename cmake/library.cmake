@@ -30,6 +30,10 @@ function(riata_compile_for target isa)
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     # GCC 12 reports this inside its own AVX-512 headers.
     target_compile_options(${target} PRIVATE -Wno-maybe-uninitialized -Wno-uninitialized)
+    # It would copy vectors in 16-byte pieces, and a wider load of such a copy stalls.
+    if(CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 12 AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
+      target_compile_options(${target} PRIVATE -mmove-max=512 -mstore-max=512)
+    endif()
   endif()
 endfunction()
 

@@ -100,7 +100,9 @@ def test_random_paths_are_optimal(family, seed):
     assert violation(family, x, y, path, options) < 1e-8
 
 
-@pytest.mark.parametrize("name", ["binomial", "poisson", "gamma", "tweedie", "huber", "squared_hinge", "multinomial"])
+@pytest.mark.parametrize(
+    "name", ["binomial", "poisson", "gamma", "tweedie", "huber", "squared_hinge", "multinomial"]
+)
 def test_curvatures_agree_with_finite_differences(name):
     x, signal = regression(0, 12, 3)
     family = Family(name, classes=np.arange(3 if name == "multinomial" else 2))
@@ -117,7 +119,12 @@ def r_data(family):
     package, name, x, y = {
         "binomial": ("datasets", "infert", ["age", "parity", "induced", "spontaneous"], "case"),
         "multinomial": ("datasets", "iris", slice("Sepal.Length", "Petal.Width"), "Species"),
-        "cox": ("survival", "veteran", ["trt", "karno", "diagtime", "age", "prior"], ["time", "status"]),
+        "cox": (
+            "survival",
+            "veteran",
+            ["trt", "karno", "diagtime", "age", "prior"],
+            ["time", "status"],
+        ),
     }.get(family, ("datasets", "quakes", ["lat", "long", "depth", "mag"], "stations"))
     frame = dataset(package, name)
     return frame.loc[:, x], frame[y]
@@ -300,4 +307,6 @@ def test_large_counts_and_zero_counts():
 )
 def test_a_response_with_no_fit_is_named(family, y, message):
     with pytest.raises(ValueError, match=message):
-        riata.fit_path([[0], [1], [2], [2 if y[3:4] == [0] else 3], [4], [4]], y, family, alphas=[0])
+        riata.fit_path(
+            [[0], [1], [2], [2 if y[3:4] == [0] else 3], [4], [4]], y, family, alphas=[0]
+        )

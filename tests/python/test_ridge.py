@@ -25,7 +25,9 @@ def ridge_by_svd(x, y, alpha, weights=None, gamma=None, prior=0.0):
     weights = np.ones(len(y)) if weights is None else weights
     gamma = np.identity(x.shape[1]) if gamma is None else gamma
     x_mean, y_mean, roots = weights @ x / weights.sum(), weights @ y / weights.sum(), weights**0.5
-    coef = stacked_solution(roots[:, None] * (x - x_mean), roots * (y - y_mean), gamma, alpha, prior)
+    coef = stacked_solution(
+        roots[:, None] * (x - x_mean), roots * (y - y_mean), gamma, alpha, prior
+    )
     return coef, y_mean - x_mean @ coef
 
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <type_traits>
+#include <utility>
 
 #include "base/types.h"
 
@@ -12,6 +14,17 @@ namespace riata {
 inline constexpr Index kLanes = 8;
 using Lanes = Eigen::Array<double, kLanes, 1>;
 using LaneVector = std::vector<Lanes>;
+/// One lane alone. Code that serves both takes the type of an entry, `Value`, as a parameter.
+using Values = std::vector<double>;
+
+template <class Value>
+Value filled(double value) {
+  if constexpr (std::is_same_v<Value, double>) {
+    return value;
+  } else {
+    return Lanes::Constant(value);
+  }
+}
 
 /// Doubles in one vector register.
 #if defined(__AVX512F__)
@@ -40,16 +53,42 @@ inline LaneVector in_all_lanes(const Vector& values) {
   return lanes;
 }
 
+inline Values values_of(const Vector& vector) { return {vector.begin(), vector.end()}; }
+
+inline auto as_vector(const Values& values) { return as_vector({values.data(), size_of(values)}); }
+
 inline Lanes dot(const Vector& values, const LaneVector& vectors) {
   Lanes total = Lanes::Zero();
   for (Index i = 0; i < values.size(); ++i) total += values[i] * vectors[i];
   return total;
 }
 
+inline double dot(const Vector& values, const Values& others) {
+  return values.dot(as_vector(others));
+}
+
 inline Lanes sum(const LaneVector& vectors) {
   Lanes total = Lanes::Zero();
   for (const Lanes& entry : vectors) total += entry;
   return total;
+}
+
+inline double sum(const Values& values) { return as_vector(values).sum(); }
+
+/// Calls product(input, output), and on one lane alone where all are the same. Spare lanes repeat
+/// the last, so that is the case in a fit at one alpha.
+template <class Product>
+void on_distinct_lanes(const LaneVector& input, LaneVector& output, const Product& product) {
+  const auto is_uniform = [](const Lanes& lanes) { return (lanes - lanes[0]).abs().sum() == 0; };
+  if (!std::all_of(input.begin(), input.end(), is_uniform)) {
+    product(input, output);
+    return;
+  }
+  Values single(input.size());
+  for (Index i = 0; i < size_of(input); ++i) single[i] = input[i][0];
+  Values result(output.size());
+  product(std::as_const(single), result);
+  for (Index i = 0; i < size_of(output); ++i) output[i].setConstant(result[i]);
 }
 
 /// Which index of a matrix runs along memory.
@@ -60,16 +99,17 @@ namespace detail {
 template <Index kCount, class Line>
 void accumulate_tile(const Line& line, Index first_output, Index begin, Index end,
                      const Lanes* input, Lanes* output) {
+  // Maps are read into registers. A plain copy of Lanes may go by way of the stack.
   std::array<Lanes, kCount> sums;
 #pragma GCC unroll 8
-  for (Index o = 0; o < kCount; ++o) sums[o] = output[first_output + o];
+  for (Index o = 0; o < kCount; ++o) sums[o] = Lanes::MapAligned(output[first_output + o].data());
   for (Index i = begin; i < end; ++i) {
-    const Lanes factor = input[i];
+    const Lanes factor = Lanes::MapAligned(input[i].data());
 #pragma GCC unroll 8
     for (Index o = 0; o < kCount; ++o) sums[o] += line(first_output + o, i) * factor;
   }
 #pragma GCC unroll 8
-  for (Index o = 0; o < kCount; ++o) output[first_output + o] = sums[o];
+  for (Index o = 0; o < kCount; ++o) Lanes::MapAligned(output[first_output + o].data()) = sums[o];
 }
 
 }  // namespace detail
@@ -88,6 +128,7 @@ template <class Entry>
     for (; o + kTile <= end; o += kTile) {
       detail::accumulate_tile<kTile>(entry, o, first, last, input, output);
     }
+    for (; o + 2 <= end; o += 2) detail::accumulate_tile<2>(entry, o, first, last, input, output);
     for (; o < end; ++o) detail::accumulate_tile<1>(entry, o, first, last, input, output);
   }
 }

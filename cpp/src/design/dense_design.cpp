@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "base/lines.h"
 #include "design/dense_gram.h"
 #include "design/dense_moments.h"
 #include "design/pack.h"
@@ -91,11 +92,55 @@ class DenseDesign final : public Design {
     for (Index c = 0; c < size_of(columns); ++c) output[c] -= centre_[columns[c]] * total;
   }
 
+  [[nodiscard]] Values times(const Indices& columns, const Values& coefficients) const override {
+    if (!has_lines()) {
+      return values_of(lane_of(times(columns, in_all_lanes(as_vector(coefficients))), 0));
+    }
+    Values fit(x_.rows, 0.0);
+    const Cost cost = pass_cost(size_of(columns)) / 2;
+    if (x_.row_stride == 1) {
+      in_pieces(x_.rows, cost, [&](Range rows) {
+        add_lines(column_line(columns), {0, size_of(columns)}, coefficients.data(), rows, fit.data());
+      });
+    } else if (reads_whole_rows(columns)) {
+      Values all(x_.cols, 0.0);
+      for (Index c = 0; c < size_of(columns); ++c) all[columns[c]] = coefficients[c];
+      in_pieces(x_.rows, pass_cost(x_.cols) / 2,
+                [&](Range rows) { dot_lines(row_line(), rows, all, fit.data()); });
+    } else {
+      in_pieces(x_.rows, kLanes * cost, [&](Range rows) {
+        for (Index i = rows.begin; i < rows.end; ++i) {
+          for (Index c = 0; c < size_of(columns); ++c) fit[i] += x_(i, columns[c]) * coefficients[c];
+        }
+      });
+    }
+    const double mean = dot(gather(centre_, columns), coefficients);
+    for (double& value : fit) value -= mean;
+    return fit;
+  }
+
+  void transpose_times(const Indices& columns, const Values& by_row,
+                       Values& output) const override {
+    if (!has_lines() || (x_.row_stride != 1 && !reads_whole_rows(columns))) {
+      LaneVector products(columns.size());
+      transpose_times(columns, in_all_lanes(as_vector(by_row)), products);
+      output = values_of(lane_of(products, 0));
+      return;
+    }
+    if (x_.row_stride == 1) {
+      in_pieces(size_of(columns), pass_cost(size_of(columns)) / 2,
+                [&](Range some) { dot_lines(column_line(columns), some, by_row, output.data()); });
+    } else {
+      const Vector all = sum_of_rows(by_row);
+      for (Index c = 0; c < size_of(columns); ++c) output[c] = all[columns[c]];
+    }
+    const double total = sum(by_row);
+    for (Index c = 0; c < size_of(columns); ++c) output[c] -= centre_[columns[c]] * total;
+  }
+
   [[nodiscard]] LaneProduct restricted_to(const Indices& columns) const override {
     return [this, columns](const LaneVector& input, LaneVector& output) {
-      LaneVector fit = times(columns, input);
-      for (Index i = 0; i < x_.rows; ++i) fit[i] *= input_.weights[i];
-      transpose_times(columns, fit, output);
+      multiply_block(columns, input, columns, output);
     };
   }
 
@@ -131,6 +176,52 @@ class DenseDesign final : public Design {
  private:
   [[nodiscard]] Cost pass_cost(Index columns) const {
     return kStreamCost * real(x_.rows) * real(columns);
+  }
+
+  [[nodiscard]] bool has_lines() const {
+    return !has_large_mean_ && (x_.row_stride == 1 || x_.col_stride == 1);
+  }
+  [[nodiscard]] auto column_line(const Indices& columns) const {
+    return [x = x_, list = columns.data()](Index c) { return x.data + (list[c] * x.col_stride); };
+  }
+  [[nodiscard]] auto row_line() const {
+    return [x = x_](Index i) { return x.data + (i * x.row_stride); };
+  }
+  // Picking out this many entries of a row would read most of its cache lines anyway.
+  [[nodiscard]] bool reads_whole_rows(const Indices& columns) const {
+    return 2 * kLanes * size_of(columns) >= x_.cols;
+  }
+
+  // Runs task(piece) over [0, count) on threads, with a check for an interruption before each.
+  void in_pieces(Index count, Cost cost, const std::function<void(Range)>& task) const {
+    constexpr Index kMostCached = 4096;
+    const Index pieces = std::max(ceil_div(count, kMostCached),
+                                  1 + static_cast<Index>(cost / real(kEntriesPerPoll)));
+    const Index threads = context_.threads_for(cost);
+    const Index parts = round_up(pieces, threads);
+    context_.parallel_for(parts, threads, [&](Index part) {
+      context_.poll();
+      task(piece_of(count, parts, part, kLanes));
+    });
+  }
+
+  // X' by_row for a matrix that is stored by row. Each thread sums its own rows.
+  [[nodiscard]] Vector sum_of_rows(const Values& by_row) const {
+    const Index parts = context_.threads_for(pass_cost(x_.cols) / 2);
+    const Index step = round_up(ceil_div(kEntriesPerPoll, x_.cols), kLinesAtOnce);
+    std::vector<Vector> sums(parts);
+    context_.parallel_for(parts, parts, [&](Index part) {
+      const Range mine = piece_of(x_.rows, parts, part);
+      // Spare room keeps two threads' sums off one cache line.
+      sums[part].setZero(x_.cols + (2 * kLanes));
+      for (Index first = mine.begin; first < mine.end; first += step) {
+        context_.poll();
+        add_lines(row_line(), {first, std::min(first + step, mine.end)}, by_row.data(),
+                  {0, x_.cols}, sums[part].data());
+      }
+    });
+    for (Index part = 1; part < parts; ++part) sums.front() += sums[part];
+    return std::move(sums.front());
   }
 
   // How memory runs in a product with one output for each row of X, or for each column.

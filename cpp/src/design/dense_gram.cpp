@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "base/lines.h"
+
 namespace riata {
 
 void mirror_lower(MatrixRef square) {
@@ -17,13 +19,23 @@ void mirror_lower(MatrixRef square) {
 
 void multiply_columns(const ConstMatrixRef& matrix, const Indices& columns, const LaneVector& input,
                       LaneVector& output, const Context& context) {
-  const auto entry = [data = matrix.data(), stride = matrix.outerStride(), list = columns.data()](
-                         Index row, Index i) { return data[row + (list[i] * stride)]; };
+  const auto line = [data = matrix.data(), stride = matrix.outerStride(), list = columns.data()](
+                        Index i) { return data + (list[i] * stride); };
   const Cost cost = real(matrix.rows()) * real(size_of(columns));
-  context.parallel_ranges(matrix.rows(), cost, [&](Range rows) {
-    std::fill_n(output.begin() + rows.begin, rows.size(), Lanes::Zero());
-    accumulate_products(entry, Along::kOutputs, rows.begin, rows.end, size_of(columns),
-                        input.data(), output.data());
+  on_distinct_lanes(input, output, [&](const auto& factors, auto& sums) {
+    if constexpr (std::is_same_v<decltype(sums), Values&>) {
+      const Index parts = context.threads_for(cost / 2);
+      context.parallel_for(parts, parts, [&](Index part) {
+        add_lines(line, {0, size_of(columns)}, factors.data(),
+                  piece_of(matrix.rows(), parts, part, kLanes), sums.data());
+      });
+    } else {
+      context.parallel_ranges(matrix.rows(), cost, [&](Range rows) {
+        std::fill_n(sums.begin() + rows.begin, rows.size(), Lanes::Zero());
+        accumulate_products([line](Index row, Index i) { return line(i)[row]; }, Along::kOutputs,
+                            rows.begin, rows.end, size_of(columns), factors.data(), sums.data());
+      });
+    }
   });
 }
 

@@ -80,9 +80,16 @@ void ColumnMoments::settle_constants() {
 }
 
 void Design::multiply(const Indices& columns, const LaneVector& input, LaneVector& output) const {
-  LaneVector fit = times(columns, input);
-  for (Index i = 0; i < rows(); ++i) fit[i] *= input_.weights[i];
-  transpose_times(all_, fit, output);
+  multiply_block(columns, input, all_, output);
+}
+
+void Design::multiply_block(const Indices& from, const LaneVector& input, const Indices& to,
+                            LaneVector& output) const {
+  on_distinct_lanes(input, output, [&](const auto& coefficients, auto& products) {
+    auto fit = times(from, coefficients);
+    for (Index i = 0; i < rows(); ++i) fit[i] *= input_.weights[i];
+    transpose_times(to, fit, products);
+  });
 }
 
 ResidualSums Design::residual_sums(Index target, const Vector& coefficients) const {

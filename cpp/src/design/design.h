@@ -67,10 +67,13 @@ class Design : public Gram {
   /// X[:, columns] * coefficients.
   [[nodiscard]] virtual LaneVector times(const Indices& columns,
                                          const LaneVector& coefficients) const = 0;
+  [[nodiscard]] virtual Values times(const Indices& columns, const Values& coefficients) const = 0;
 
   /// Sets `output`, which has an entry for each of the columns, to X[:, columns]' * by_row.
   virtual void transpose_times(const Indices& columns, const LaneVector& by_row,
                                LaneVector& output) const = 0;
+  virtual void transpose_times(const Indices& columns, const Values& by_row,
+                               Values& output) const = 0;
 
   /// `leading_block` under other weights. The centring stays that of the design's own weights.
   [[nodiscard]] virtual Matrix weighted_block(const Indices& columns, Index count,
@@ -97,6 +100,10 @@ class Design : public Gram {
   /// Checks the moments of X, which a design has just filled in, and settles which columns are
   /// constant. `column` returns a column's stored values, and is used to explain a failure.
   void check_columns(const std::function<Vector(Index)>& column);
+
+  /// Sets `output` to G[to, from] * input.
+  void multiply_block(const Indices& from, const LaneVector& input, const Indices& to,
+                      LaneVector& output) const;
 
   /// residuals -= X * coefficients.
   virtual void subtract_fit(const Vector& coefficients, std::vector<Precise>& residuals) const = 0;

@@ -31,22 +31,19 @@ class SparseDesign final : public Design {
 
   [[nodiscard]] LaneVector times(const Indices& columns,
                                  const LaneVector& coefficients) const override {
-    LaneVector fit(rows(), -dot(gather(centre_, columns), coefficients));
-    for (Index c = 0; c < size_of(columns); ++c) {
-      scatter(x_[columns[c]], coefficients[c], fit.data());
-    }
-    return fit;
+    return sum_of_columns(columns, coefficients);
+  }
+  [[nodiscard]] Values times(const Indices& columns, const Values& coefficients) const override {
+    return sum_of_columns(columns, coefficients);
   }
 
   void transpose_times(const Indices& columns, const LaneVector& by_row,
                        LaneVector& output) const override {
-    const Lanes total = sum(by_row);
-    const Cost cost = kSparseEntryCost * real(entries_) * real(size_of(columns)) / real(cols());
-    context_.parallel_ranges(size_of(columns), cost, [&](Range range) {
-      for (Index c = range.begin; c < range.end; ++c) {
-        output[c] = dot(x_[columns[c]], by_row) - (centre_[columns[c]] * total);
-      }
-    });
+    dot_columns(columns, by_row, output);
+  }
+  void transpose_times(const Indices& columns, const Values& by_row,
+                       Values& output) const override {
+    dot_columns(columns, by_row, output);
   }
 
   [[nodiscard]] Matrix read(Range rows, const Indices& columns) const override {
@@ -88,11 +85,13 @@ class SparseDesign final : public Design {
   [[nodiscard]] LaneProduct restricted_to(const Indices& columns) const override {
     return [weighted = weighted_rows(columns), centre = gather(centre_, columns)](
                const LaneVector& input, LaneVector& output) {
-      const Lanes mean = dot(centre, input);
-      for (Index c = 0; c < centre.size(); ++c) output[c] = -centre[c] * mean;
-      for (Index i = 0; i < weighted.size(); ++i) {
-        scatter(weighted[i], dot(weighted[i], input), output.data());
-      }
+      on_distinct_lanes(input, output, [&](const auto& factors, auto& sums) {
+        const auto mean = dot(centre, factors);
+        for (Index c = 0; c < centre.size(); ++c) sums[c] = -centre[c] * mean;
+        for (Index i = 0; i < weighted.size(); ++i) {
+          scatter(weighted[i], dot(weighted[i], factors), sums.data());
+        }
+      });
     };
   }
 
@@ -109,6 +108,28 @@ class SparseDesign final : public Design {
   }
 
  private:
+  template <class Value>
+  [[nodiscard]] std::vector<Value> sum_of_columns(const Indices& columns,
+                                                  const std::vector<Value>& coefficients) const {
+    std::vector<Value> fit(rows(), -dot(gather(centre_, columns), coefficients));
+    for (Index c = 0; c < size_of(columns); ++c) {
+      scatter(x_[columns[c]], coefficients[c], fit.data());
+    }
+    return fit;
+  }
+
+  template <class Value>
+  void dot_columns(const Indices& columns, const std::vector<Value>& by_row,
+                   std::vector<Value>& output) const {
+    const Value total = sum(by_row);
+    const Cost cost = kSparseEntryCost * real(entries_) * real(size_of(columns)) / real(cols());
+    context_.parallel_ranges(size_of(columns), cost, [&](Range range) {
+      for (Index c = range.begin; c < range.end; ++c) {
+        output[c] = dot(x_[columns[c]], by_row) - (centre_[columns[c]] * total);
+      }
+    });
+  }
+
   void subtract_fit(const Vector& coefficients, std::vector<Precise>& residuals) const override {
     Precise mean = 0.0;
     for (Index j = 0; j < cols(); ++j) {

@@ -10,12 +10,14 @@ namespace {
 // output = (H + H' - centre centre') input.
 void symmetric_product(const CompressedLines& half, const Vector& centre, const LaneVector& input,
                        LaneVector& output) {
-  const Lanes mean = dot(centre, input);
-  for (Index j = 0; j < half.size(); ++j) output[j] = -centre[j] * mean;
-  for (Index j = 0; j < half.size(); ++j) {
-    output[j] += dot(half[j], input);
-    scatter(half[j], input[j], output.data());
-  }
+  on_distinct_lanes(input, output, [&](const auto& factors, auto& sums) {
+    const auto mean = dot(centre, factors);
+    for (Index j = 0; j < half.size(); ++j) sums[j] = -centre[j] * mean;
+    for (Index j = 0; j < half.size(); ++j) {
+      sums[j] += dot(half[j], factors);
+      scatter(half[j], factors[j], sums.data());
+    }
+  });
 }
 
 }  // namespace

@@ -9,10 +9,11 @@ namespace riata {
 /// A sparse multiply-add goes to a random cache line.
 inline constexpr double kSparseEntryCost = 4.0;
 
-inline Lanes dot(const SparseLine& line, const LaneVector& input) {
+template <class Value>
+Value dot(const SparseLine& line, const std::vector<Value>& input) {
   // Two sums halve the wait for each multiply-add.
-  Lanes even = Lanes::Zero();
-  Lanes odd = Lanes::Zero();
+  auto even = filled<Value>(0.0);
+  auto odd = filled<Value>(0.0);
   Index e = 0;
   for (; e + 1 < line.size; e += 2) {
     even += line.values[e] * input[line.indices[e]];
@@ -22,7 +23,9 @@ inline Lanes dot(const SparseLine& line, const LaneVector& input) {
   return even + odd;
 }
 
-inline void scatter(const SparseLine line, const Lanes factor, Lanes* output) {
+template <class Value>
+void scatter(const SparseLine line, const Value& scale, Value* output) {
+  const Value factor = 1.0 * scale;  // Unlike a copy, a product stays in registers.
   for (Index e = 0; e < line.size; ++e) output[line.indices[e]] += line.values[e] * factor;
 }
 

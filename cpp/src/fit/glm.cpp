@@ -57,13 +57,12 @@ class Glm {
     const Weights& weights = model_.design().input().weights;
     curvature_ = model_.loss().curvature(linear).diagonal.sum() / real(linear.cols());
     if (!(curvature_ > 0)) curvature_ = 1.0;
-    Predictors gradient;
-    for (Index k = 0; k < linear.cols(); ++k) gradient.push_back(in_all_lanes(linear.col(k)));
+    Predictors<double> gradient = predictors_of(linear);
     model_.loss().evaluate(gradient);
     double square = 0.0;
-    for (const LaneVector& output : gradient) {
+    for (const Values& output : gradient) {
       for (Index i = 0; i < weights.rows(); ++i)
-        square += weights[i] > 0 ? output[i][0] * output[i][0] / weights[i] : 0.0;
+        square += weights[i] > 0 ? output[i] * output[i] / weights[i] : 0.0;
     }
     scale_ = square > 0 ? std::sqrt(square / real(linear.cols()) / curvature_) : 1.0;
     require(std::isfinite(scale_) && std::isfinite(curvature_),
@@ -174,7 +173,7 @@ std::vector<Path> fit_glm_path(const Data& data, const Loss& loss, const PathOpt
       null_loss(Glm(*design, loss, offset, parameters, context), stride, options.stopping);
   if (!parameters.anchor().isZero(0.0)) {
     offset.colwise() +=
-        Vector(lane_of(design->times(design->all_columns(), in_all_lanes(parameters.anchor())), 0));
+        as_vector(design->times(design->all_columns(), values_of(parameters.anchor())));
   }
   Glm glm(*design, loss, std::move(offset), parameters, context);
   const Quadratic problem = glm.problem();

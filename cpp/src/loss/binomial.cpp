@@ -1,25 +1,25 @@
 #include <cmath>
 
-#include "loss/loss.h"
+#include "loss/row_loss.h"
 
 namespace riata {
 namespace {
 
-class Binomial final : public Loss {
+class Binomial final : public RowLoss<Binomial> {
  public:
-  explicit Binomial(const LossInput& input) : Loss(input) { check_classes("binomial", 2); }
+  explicit Binomial(const LossInput& input) : RowLoss(input, 1) {
+    check_classes("binomial", 2);
+    for (Index i = 0; i < input.y.rows; ++i) constants_(i, 0) = (2 * y(i)) - 1;
+  }
 
   // In terms of the margin, so that a confident row keeps all the digits of its small gradient.
-  Lanes evaluate(Predictors& values) const override {
-    return sum_rows(values, [&](Index i) -> Lanes {
-      const double sign = (2 * y(i)) - 1;
-      const Lanes margin = sign * values[0][i];
-      const Lanes odds = exp_of(-margin.abs());
-      Lanes wrong;
-      for (Index lane = 0; lane < kLanes; ++lane) wrong[lane] = margin[lane] > 0 ? odds[lane] : 1.0;
-      values[0][i] = -sign * wrong / (1 + odds);
-      return log1p_of(odds) - margin.min(0.0);
-    });
+  template <class Constant, class Linear>
+  [[nodiscard]] Lanes row_loss(const Constant& constant, const Linear& linear) const {
+    const Lanes sign = constant(0);
+    const Lanes margin = sign * linear(0);
+    const Lanes odds = exp_of(-margin.abs());
+    linear(0) = -sign * where_positive(margin, odds, Lanes::Ones()) / (1 + odds);
+    return log1p_of(odds) - margin.min(0.0);
   }
 
   [[nodiscard]] Curvature curvature(const Matrix& linear) const override {

@@ -19,13 +19,30 @@ struct Exposure {
   Index row = 0;
   Index first = 0;
   Index end = 0;
-  bool has_event = false;  // At the last of those times.
+  bool enters_late = false;  // After the first event time of its stratum.
+  bool is_tied = false;  // It has an event that Efron's rule shares with others.
 };
 
-// At each event time, the sum of some value over the rows at risk and over those with the event.
-struct TimeSums {
-  LaneVector at_risk;
-  LaneVector of_events;
+double larger(double a, double b) { return std::max(a, b); }
+Lanes larger(const Lanes& a, const Lanes& b) { return a.max(b); }
+
+// Applies a function of lanes to each value, which in one lane is eight values at a time.
+void transform_each(LaneVector& values, Lanes (*function)(const Lanes&)) {
+  for (Lanes& value : values) value = function(value);
+}
+
+void transform_each(Values& values, Lanes (*function)(const Lanes&)) {
+  const Index count = size_of(values);
+  values.resize(round_up(count, kLanes), 1.0);
+  for (Index i = 0; i < count; i += kLanes) Lanes::Map(&values[i]) = function(Lanes::Map(&values[i]));
+  values.resize(count);
+}
+
+// One term of the loss: an event, or under Breslow's rule all those at one time.
+struct Term {
+  Index time = 0;
+  double weight = 0.0;
+  double share = 0.0;
 };
 
 // With r = w exp(e), each event adds log(at_risk - share * of_events) of r to the loss. Under
@@ -35,45 +52,38 @@ class Cox final : public Loss {
   explicit Cox(const LossInput& input) : Loss(input) {
     check();
     find_risk_sets();
-    for_each_event([&](Index time, double weight, double share) {
-      saturated_ += weight * std::log(times_[time].weight * (1 - share));
-    });
+    for (Index time = 0; time < size_of(times_); ++time) {
+      const Index count = input_.family.efron ? times_[time].count : 1;
+      for (Index t = 0; t < count; ++t) {
+        const Term term{time, times_[time].weight / real(count), real(t) / real(count)};
+        terms_.push_back(term);
+        saturated_ += term.weight * std::log(times_[time].weight * (1 - term.share));
+      }
+    }
   }
 
-  Lanes evaluate(Predictors& values) const override {
-    LaneVector& linear = values[0];
-    Lanes loss = Lanes::Constant(-saturated_);
-    const LaneVector risks = risks_of(linear);
-    for (const Exposure& exposure : exposures_) {
-      if (exposure.has_event) loss -= input_.weights[exposure.row] * linear[exposure.row];
-    }
-    const TimeSums sums = sum_by_time(risks);
-    distribute(risks, linear, [&](Index time, double weight, double share) -> Lanes {
-      const Lanes total = combine(sums, time, share).max(kLeastTotal);
-      loss += weight * log_of(total);
-      return weight / total;
-    });
-    for (const Exposure& exposure : exposures_) {
-      if (exposure.has_event) linear[exposure.row] -= input_.weights[exposure.row];
-    }
-    return loss;
-  }
+  Lanes evaluate(Predictors<Lanes>& values) const override { return loss_at(values[0]); }
+  double evaluate(Predictors<double>& values) const override { return loss_at(values[0]); }
 
   [[nodiscard]] Curvature curvature(const Matrix& linear) const override {
-    LaneVector expected = in_all_lanes(linear.col(0));
-    const LaneVector risks = risks_of(expected);
-    const TimeSums sums = sum_by_time(risks);
-    distribute(risks, expected, [&](Index time, double weight, double share) -> Lanes {
-      return weight / combine(sums, time, share).max(kLeastTotal);
-    });
-    return {lane_of(expected, 0), [this, risks, sums](const Predictors& input, Predictors& output) {
-              for (Index i = 0; i < size_of(risks); ++i) output[0][i] = risks[i] * input[0][i];
-              const TimeSums moved = sum_by_time(output[0]);
-              distribute(risks, output[0], [&](Index time, double weight, double share) -> Lanes {
-                const Lanes inverse = combine(sums, time, share).max(kLeastTotal).inverse();
-                return (weight * inverse) * (combine(moved, time, share) * inverse);
-              });
-            }};
+    Values centred = values_of(linear.col(0));
+    const Values risks = risks_of(centred);
+    const Values totals = totals_of(risks);
+    Values expected(risks.size(), 0.0);
+    spread(
+        totals, [&](Index t, double total) { return terms_[t].weight / larger(total, kLeastTotal); },
+        [&](Index row, double hazard) { expected[row] = risks[row] * hazard; });
+    return {as_vector(expected), Coupling([this, risks, totals](const auto& input, auto& output) {
+              auto moved = input[0];
+              using Value = std::decay_t<decltype(moved[0])>;
+              for (Index i = 0; i < size_of(risks); ++i) moved[i] *= risks[i];
+              const auto term_of = [&](Index t, const Value& change) -> Value {
+                const double inverse = 1 / larger(totals[t], kLeastTotal);
+                return (terms_[t].weight * inverse) * (change * inverse);
+              };
+              spread(totals_of(moved), term_of,
+                     [&](Index row, const Value& sum) { output[0][row] -= risks[row] * sum; });
+            })};
   }
 
   [[nodiscard]] Vector start(const Matrix& /*offset*/) const override {
@@ -127,78 +137,97 @@ class Cox final : public Loss {
       return std::upper_bound(keys.begin(), keys.end(), key(row, time)) - keys.begin();
     };
     for (Index i = 0; i < input_.y.rows; ++i) {
-      const Exposure exposure{i, times_up_to(i, start_of(i)), times_up_to(i, stop_of(i)),
-                              event_of(i) == 1};
-      if (input_.weights[i] == 0 || exposure.first == exposure.end) continue;
-      exposures_.push_back(exposure);
-      if (!exposure.has_event) continue;
-      ++times_[exposure.end - 1].count;
-      times_[exposure.end - 1].weight += input_.weights[i];
+      const Index first = times_up_to(i, start_of(i));
+      const Index end = times_up_to(i, stop_of(i));
+      if (input_.weights[i] == 0 || first == end) continue;
+      exposures_.push_back({i, first, end, !times_[first].opens_stratum, false});
+      if (event_of(i) == 0) continue;
+      events_.push_back(i);
+      ++times_[end - 1].count;
+      times_[end - 1].weight += input_.weights[i];
+    }
+    for (Exposure& exposure : exposures_) {
+      exposure.is_tied =
+          input_.family.efron && event_of(exposure.row) == 1 && times_[exposure.end - 1].count > 1;
     }
   }
 
-  template <class Visit>
-  void for_each_event(const Visit& visit) const {
-    for (Index time = 0; time < size_of(times_); ++time) {
-      const Index terms = input_.family.efron ? times_[time].count : 1;
-      for (Index term = 0; term < terms; ++term)
-        visit(time, times_[time].weight / real(terms), real(term) / real(terms));
-    }
+  template <class Value>
+  Value loss_at(std::vector<Value>& linear) const {
+    auto loss = filled<Value>(-saturated_);
+    const std::vector<Value> risks = risks_of(linear);
+    for (const Index row : events_) loss -= input_.weights[row] * linear[row];
+    std::vector<Value> totals = totals_of(risks);
+    for (Value& total : totals) total = larger(total, filled<Value>(kLeastTotal));
+
+    std::fill(linear.begin(), linear.end(), filled<Value>(0.0));
+    spread(
+        totals, [&](Index t, const Value& total) -> Value { return terms_[t].weight / total; },
+        [&](Index row, const Value& hazard) { linear[row] = risks[row] * hazard; });
+    for (const Index row : events_) linear[row] -= input_.weights[row];
+
+    transform_each(totals, log_of);
+    for (Index t = 0; t < size_of(terms_); ++t) loss += terms_[t].weight * totals[t];
+    return loss;
   }
 
   // Centres the linear predictors in place, which changes nothing but keeps them in range.
-  [[nodiscard]] LaneVector risks_of(LaneVector& linear) const {
-    Lanes largest = Lanes::Constant(-kInfinity);
-    for (const Exposure& exposure : exposures_) largest = largest.max(linear[exposure.row]);
-    LaneVector risks(linear.size(), Lanes::Zero());
-    for (const Exposure& exposure : exposures_) {
-      linear[exposure.row] -= largest;
-      risks[exposure.row] = input_.weights[exposure.row] * exp_of(linear[exposure.row]);
-    }
+  template <class Value>
+  [[nodiscard]] std::vector<Value> risks_of(std::vector<Value>& linear) const {
+    auto largest = filled<Value>(-kInfinity);
+    for (const Exposure& exposure : exposures_) largest = larger(largest, linear[exposure.row]);
+    for (Value& value : linear) value -= largest;
+    std::vector<Value> risks = linear;
+    transform_each(risks, exp_of);
+    for (Index i = 0; i < size_of(risks); ++i) risks[i] *= input_.weights[i];
     return risks;
   }
 
-  static Lanes combine(const TimeSums& sums, Index time, double share) {
-    return sums.at_risk[time] - (share * sums.of_events[time]);
-  }
-
-  [[nodiscard]] TimeSums sum_by_time(const LaneVector& values) const {
-    TimeSums sums{LaneVector(times_.size(), Lanes::Zero()),
-                  LaneVector(times_.size(), Lanes::Zero())};
+  // For each term, at_risk - share * of_events of these values.
+  template <class Value>
+  [[nodiscard]] std::vector<Value> totals_of(const std::vector<Value>& values) const {
+    std::vector<Value> at_risk(times_.size(), filled<Value>(0.0));
+    std::vector<Value> of_events = at_risk;
     for (const Exposure& exposure : exposures_) {
-      const Lanes& value = values[exposure.row];
-      sums.at_risk[exposure.end - 1] += value;
-      if (!times_[exposure.first].opens_stratum) sums.at_risk[exposure.first - 1] -= value;
-      if (exposure.has_event) sums.of_events[exposure.end - 1] += value;
+      const Value& value = values[exposure.row];
+      at_risk[exposure.end - 1] += value;
+      if (exposure.enters_late) at_risk[exposure.first - 1] -= value;
+      if (exposure.is_tied) of_events[exposure.end - 1] += value;
     }
     for (Index time = size_of(times_) - 1; time > 0; --time) {
-      if (!times_[time].opens_stratum) sums.at_risk[time - 1] += sums.at_risk[time];
+      if (!times_[time].opens_stratum) at_risk[time - 1] += at_risk[time];
     }
-    return sums;
+    std::vector<Value> totals(terms_.size());
+    for (Index t = 0; t < size_of(terms_); ++t) {
+      totals[t] = at_risk[terms_[t].time] - (terms_[t].share * of_events[terms_[t].time]);
+    }
+    return totals;
   }
 
-  // The transpose of the sums: each row gets its risk times the terms of the events that it is in.
-  template <class Term>
-  void distribute(const LaneVector& risks, LaneVector& output, const Term& term_of) const {
-    LaneVector cumulative(times_.size(), Lanes::Zero());
-    LaneVector tied(times_.size(), Lanes::Zero());
-    for_each_event([&](Index time, double weight, double share) {
-      const Lanes term = term_of(time, weight, share);
-      cumulative[time] += term;
-      tied[time] += share * term;
-    });
+  // The transpose of that: each row receives the sum of term_of over the terms that it is in.
+  template <class Value, class TermOf, class Receive>
+  void spread(const std::vector<Value>& totals, const TermOf& term_of,
+              const Receive& receive) const {
+    std::vector<Value> cumulative(times_.size(), filled<Value>(0.0));
+    std::vector<Value> tied = cumulative;
+    for (Index t = 0; t < size_of(terms_); ++t) {
+      const Value term = term_of(t, totals[t]);
+      cumulative[terms_[t].time] += term;
+      tied[terms_[t].time] += terms_[t].share * term;
+    }
     for (Index time = 1; time < size_of(times_); ++time) {
       if (!times_[time].opens_stratum) cumulative[time] += cumulative[time - 1];
     }
-    std::fill(output.begin(), output.end(), Lanes::Zero());
     for (const Exposure& exposure : exposures_) {
-      Lanes hazard = cumulative[exposure.end - 1];
-      if (!times_[exposure.first].opens_stratum) hazard -= cumulative[exposure.first - 1];
-      if (exposure.has_event) hazard -= tied[exposure.end - 1];
-      output[exposure.row] = risks[exposure.row] * hazard;
+      Value sum = 1.0 * cumulative[exposure.end - 1];
+      if (exposure.enters_late) sum -= cumulative[exposure.first - 1];
+      if (exposure.is_tied) sum -= tied[exposure.end - 1];
+      receive(exposure.row, sum);
     }
   }
 
+  std::vector<Term> terms_;
+  Indices events_;  // Their rows.
   std::vector<EventTime> times_;
   std::vector<Exposure> exposures_;
   double saturated_ = 0.0;

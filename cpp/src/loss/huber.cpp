@@ -1,26 +1,25 @@
 #include <cmath>
 
 #include "base/checks.h"
-#include "loss/loss.h"
+#include "loss/row_loss.h"
 
 namespace riata {
 namespace {
 
-class Huber final : public Loss {
+class Huber final : public RowLoss<Huber> {
  public:
-  explicit Huber(const LossInput& input) : Loss(input), threshold_(input.family.threshold) {
+  explicit Huber(const LossInput& input) : RowLoss(input, 1), threshold_(input.family.threshold) {
     require(threshold_ > 0 && std::isfinite(threshold_), "threshold must be positive, not ",
             threshold_);
     check_y("huber", "finite", [](double /*y*/) { return true; });
+    for (Index i = 0; i < input.y.rows; ++i) constants_(i, 0) = y(i);
   }
 
-  Lanes evaluate(Predictors& values) const override {
-    return sum_rows(values, [&](Index i) -> Lanes {
-      const Lanes error = values[0][i] - y(i);
-      const Lanes clipped = error.min(threshold_).max(-threshold_);
-      values[0][i] = clipped;
-      return clipped * (error - (clipped / 2));
-    });
+  template <class Constant, class Linear>
+  [[nodiscard]] Lanes row_loss(const Constant& constant, const Linear& linear) const {
+    const Lanes error = linear(0) - constant(0);
+    linear(0) = error.min(threshold_).max(-threshold_);
+    return linear(0) * (error - (linear(0) / 2));
   }
 
   [[nodiscard]] Curvature curvature(const Matrix& linear) const override {

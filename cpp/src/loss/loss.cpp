@@ -17,6 +17,12 @@ Lanes log1p_of(const Lanes& values) {
   return log_of(sum) + ((values - (sum - 1)) / sum);
 }
 
+Predictors<double> predictors_of(const Matrix& linear) {
+  Predictors<double> values;
+  for (const auto& column : linear.colwise()) values.emplace_back(column.begin(), column.end());
+  return values;
+}
+
 void Loss::check_y(const char* family, const char* range,
                    const std::function<bool(double)>& is_valid) const {
   require(input_.y.cols == 1, "the ", family, " family takes one column of y, not ", input_.y.cols);
@@ -88,7 +94,7 @@ std::vector<double> deviances(const FamilyOptions& family, const DenseView<doubl
   require(linear.cols % outputs == 0, "linear needs ", outputs, " columns for each fit");
   const double weight = sample_weight.empty() ? real(y.rows) : as_vector(sample_weight).sum();
   std::vector<double> totals(linear.cols / outputs);
-  Predictors values(outputs, LaneVector(y.rows, Lanes::Zero()));
+  Predictors<Lanes> values(outputs, LaneVector(y.rows, Lanes::Zero()));
   for (Index first = 0; first < size_of(totals); first += kLanes) {
     const Index count = std::min(kLanes, size_of(totals) - first);
     for (Index k = 0; k < outputs; ++k) {

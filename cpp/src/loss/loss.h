@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 
 #include "base/lanes.h"
 #include "design/weights.h"
@@ -11,13 +12,35 @@
 namespace riata {
 
 /// A value per row for each output, such as each class.
-using Predictors = std::vector<LaneVector>;
+template <class Value>
+using Predictors = std::vector<std::vector<Value>>;
 
-/// The Hessian in the linear predictors is diag(diagonal) minus a coupling.
+/// Each column of a matrix that is rows x outputs.
+Predictors<double> predictors_of(const Matrix& linear);
+
+/// A matrix that ties rows or outputs together. `subtract(input, output)` takes its product with
+/// `input` off `output`.
+class Coupling {
+ public:
+  template <class Subtract>
+  explicit Coupling(const Subtract& subtract) : on_lanes_(subtract), on_one_(subtract) {}
+
+  void subtract(const Predictors<Lanes>& input, Predictors<Lanes>& output) const {
+    on_lanes_(input, output);
+  }
+  void subtract(const Predictors<double>& input, Predictors<double>& output) const {
+    on_one_(input, output);
+  }
+
+ private:
+  std::function<void(const Predictors<Lanes>&, Predictors<Lanes>&)> on_lanes_;
+  std::function<void(const Predictors<double>&, Predictors<double>&)> on_one_;
+};
+
+/// The Hessian in the linear predictors is diag(diagonal) minus any coupling.
 struct Curvature {
   Matrix diagonal;  ///< Rows x outputs.
-  /// Sets `output` to the coupling times `input`. Empty where the Hessian is diagonal.
-  std::function<void(const Predictors& input, Predictors& output)> coupling;
+  std::optional<Coupling> coupling;
 };
 
 struct LossInput {
@@ -37,7 +60,8 @@ class Loss {
   [[nodiscard]] virtual Index outputs() const { return 1; }
 
   /// Returns half the weighted mean deviance, and replaces the predictors by its gradient.
-  virtual Lanes evaluate(Predictors& values) const = 0;
+  virtual Lanes evaluate(Predictors<Lanes>& values) const = 0;
+  virtual double evaluate(Predictors<double>& values) const = 0;
 
   /// `linear` is rows x outputs.
   [[nodiscard]] virtual Curvature curvature(const Matrix& linear) const = 0;
@@ -50,26 +74,6 @@ class Loss {
   [[nodiscard]] virtual const char* cause_of_divergence() const { return nullptr; }
 
  protected:
-  /// The weighted sum of row_loss(i), which also puts its unweighted gradient in place.
-  template <class RowLoss>
-  Lanes sum_rows(Predictors& values, const RowLoss& row_loss) const {
-    constexpr Index kBlockRows = 512;
-    constexpr Cost kRowCost = 60.0;  // An exponential and a logarithm.
-    const Index rows = input_.y.rows;
-    LaneVector sums(ceil_div(rows, kBlockRows));
-    const Index threads = input_.context.threads_for(kRowCost * real(rows * outputs()));
-    input_.context.parallel_for(size_of(sums), threads, [&](Index block) {
-      Lanes total = Lanes::Zero();
-      for (Index i = block * kBlockRows; i < std::min(rows, (block + 1) * kBlockRows); ++i) {
-        const double weight = input_.weights[i];
-        if (weight > 0) total += weight * row_loss(i);
-        for (LaneVector& gradient : values) gradient[i] *= weight;
-      }
-      sums[block] = total;
-    });
-    return sum(sums);
-  }
-
   /// The weight of each row times row_curvature(row, output).
   template <class RowCurvature>
   [[nodiscard]] Curvature diagonal_of(const RowCurvature& row_curvature) const {

@@ -1,50 +1,56 @@
 #include <cmath>
 
-#include "loss/loss.h"
+#include "loss/row_loss.h"
 
 namespace riata {
 namespace {
 
-class Multinomial final : public Loss {
+class Multinomial final : public RowLoss<Multinomial> {
  public:
-  explicit Multinomial(const LossInput& input) : Loss(input) {
-    check_classes("multinomial", outputs());
+  explicit Multinomial(const LossInput& input) : RowLoss(input, 1) {
+    check_classes("multinomial", input.family.classes);
+    for (Index i = 0; i < input.y.rows; ++i) constants_(i, 0) = y(i);
   }
 
   [[nodiscard]] Index outputs() const override { return input_.family.classes; }
 
   // The other classes are summed apart, so that a confident row keeps all its digits.
-  Lanes evaluate(Predictors& values) const override {
-    return sum_rows(values, [&](Index i) -> Lanes {
-      const auto label = static_cast<Index>(y(i));
-      const Lanes own = values[label][i];
-      Lanes largest = own;
-      for (const LaneVector& linear : values) largest = largest.max(linear[i]);
-      Lanes others = Lanes::Zero();
-      for (Index k = 0; k < outputs(); ++k) {
-        values[k][i] = exp_of(values[k][i] - largest);
-        if (k != label) others += values[k][i];
-      }
-      const Lanes excess = (values[label][i] - 1) + others;
-      const Lanes inverse_total = (values[label][i] + others).inverse();
-      values[label][i] = -others;
-      for (LaneVector& gradient : values) gradient[i] *= inverse_total;
-      return log1p_of(excess) + (largest - own);
-    });
+  template <class Constant, class Linear>
+  [[nodiscard]] Lanes row_loss(const Constant& constant, const Linear& linear) const {
+    const Lanes zero = Lanes::Zero();
+    const auto by_label = [label = constant(0)](Index k, const Lanes& own, const Lanes& other) {
+      return where_positive((label - real(k)).abs(), other, own);
+    };
+    Lanes largest = Lanes::Constant(-kInfinity);
+    Lanes own = zero;
+    for (Index k = 0; k < outputs(); ++k) {
+      largest = largest.max(linear(k));
+      own += by_label(k, linear(k), zero);
+    }
+    Lanes own_odds = zero;
+    Lanes others = zero;
+    for (Index k = 0; k < outputs(); ++k) {
+      linear(k) = exp_of(linear(k) - largest);
+      own_odds += by_label(k, linear(k), zero);
+      others += by_label(k, zero, linear(k));
+    }
+    const Lanes inverse_total = (own_odds + others).inverse();
+    for (Index k = 0; k < outputs(); ++k) linear(k) = by_label(k, -others, linear(k)) * inverse_total;
+    return log1p_of((own_odds - 1) + others) + (largest - own);
   }
 
   [[nodiscard]] Curvature curvature(const Matrix& linear) const override {
     Matrix shares = (linear.colwise() - linear.rowwise().maxCoeff()).array().exp();
     shares = shares.rowwise().sum().cwiseInverse().eval().asDiagonal() * shares;
     Curvature result = diagonal_of([&](Index i, Index k) { return shares(i, k); });
-    result.coupling = [shares, weighted = result.diagonal](const Predictors& input,
-                                                           Predictors& output) {
+    result.coupling.emplace([shares, weighted = result.diagonal](const auto& input, auto& output) {
+      using Value = std::decay_t<decltype(input[0][0])>;
       for (Index i = 0; i < shares.rows(); ++i) {
-        Lanes mean = Lanes::Zero();
+        auto mean = filled<Value>(0.0);
         for (Index k = 0; k < shares.cols(); ++k) mean += shares(i, k) * input[k][i];
-        for (Index k = 0; k < shares.cols(); ++k) output[k][i] = weighted(i, k) * mean;
+        for (Index k = 0; k < shares.cols(); ++k) output[k][i] -= weighted(i, k) * mean;
       }
-    };
+    });
     return result;
   }
 

@@ -1,29 +1,30 @@
-#include "loss/loss.h"
+#include "loss/row_loss.h"
 
 namespace riata {
 namespace {
 
 // More than two classes are each set against the rest.
-class SquaredHinge final : public Loss {
+class SquaredHinge final : public RowLoss<SquaredHinge> {
  public:
-  explicit SquaredHinge(const LossInput& input) : Loss(input) {
+  explicit SquaredHinge(const LossInput& input) : RowLoss(input, 1) {
     check_classes("squared_hinge", input.family.classes);
+    for (Index i = 0; i < input.y.rows; ++i) constants_(i, 0) = y(i);
   }
 
   [[nodiscard]] Index outputs() const override {
     return input_.family.classes > 2 ? input_.family.classes : 1;
   }
 
-  Lanes evaluate(Predictors& values) const override {
-    return sum_rows(values, [&](Index i) {
-      Lanes loss = Lanes::Zero();
-      for (Index k = 0; k < outputs(); ++k) {
-        const Lanes shortfall = (1 - (sign(i, k) * values[k][i])).max(0.0);
-        values[k][i] = -2 * sign(i, k) * shortfall;
-        loss += shortfall.square();
-      }
-      return loss;
-    });
+  template <class Constant, class Linear>
+  [[nodiscard]] Lanes row_loss(const Constant& constant, const Linear& linear) const {
+    Lanes loss = Lanes::Zero();
+    for (Index k = 0; k < outputs(); ++k) {
+      const Lanes signs = 1 - (2 * (constant(0) - class_of(k)).abs().min(1.0));
+      const Lanes shortfall = (1 - (signs * linear(k))).max(0.0);
+      linear(k) = -2 * signs * shortfall;
+      loss += shortfall.square();
+    }
+    return loss;
   }
 
   [[nodiscard]] Curvature curvature(const Matrix& linear) const override {
@@ -37,8 +38,9 @@ class SquaredHinge final : public Loss {
   }
 
  private:
+  [[nodiscard]] double class_of(Index output) const { return real(outputs() == 1 ? 1 : output); }
   [[nodiscard]] double sign(Index row, Index output) const {
-    return y(row) == real(outputs() == 1 ? 1 : output) ? 1.0 : -1.0;
+    return y(row) == class_of(output) ? 1.0 : -1.0;
   }
 };
 

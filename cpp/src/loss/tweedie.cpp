@@ -1,47 +1,46 @@
 #include <cmath>
 
 #include "base/checks.h"
-#include "loss/loss.h"
+#include "loss/row_loss.h"
 
 namespace riata {
 namespace {
 
 // With a = 2 - power and b = 1 - power, the gradient is exp(a e) - y exp(b e). It is computed from
 // the gap e - log y, so that a large y with a close fit loses no digits.
-class Tweedie final : public Loss {
+class Tweedie final : public RowLoss<Tweedie> {
  public:
   Tweedie(const LossInput& input, double power, const char* name)
-      : Loss(input), a_(2 - power), b_(1 - power) {
+      : RowLoss(input, 3), a_(2 - power), b_(1 - power) {
     require(power >= 1 && power <= 2, "power must be between 1 and 2, not ", power);
     check_y(name, a_ > 0 ? "zero or more" : "positive",
             [&](double y) { return y > 0 || (y == 0 && a_ > 0); });
-    log_y_ =
-        Vector::NullaryExpr(input.y.rows, [&](Index i) { return y(i) > 0 ? std::log(y(i)) : 0.0; });
-    size_ = (a_ * log_y_).array().exp();
+    auto ys = constants_.col(kY).array();
+    for (Index i = 0; i < input.y.rows; ++i) ys[i] = y(i);
+    const Eigen::ArrayXd positive = (ys > 0).select(ys, 1.0);
+    constants_.col(kLogY) = positive.log();
+    constants_.col(kSize) = (a_ * constants_.col(kLogY).array()).exp();
   }
 
-  Lanes evaluate(Predictors& values) const override {
-    return sum_rows(values, [&](Index i) -> Lanes {
-      const Lanes gap = values[0][i] - log_y_[i];
-      const Lanes rising = a_ == 0 ? Lanes::Ones().eval() : exp_of(a_ * gap);
-      if (y(i) == 0) {
-        values[0][i] = rising;
-        return rising / a_;
-      }
-      const Lanes falling = b_ == 0 ? Lanes::Ones().eval() : exp_of(b_ * gap);
-      values[0][i] = size_[i] * (rising - falling);
-      return size_[i] * (integral(rising, gap, a_) - integral(falling, gap, b_));
-    });
+  template <class Constant, class Linear>
+  [[nodiscard]] Lanes row_loss(const Constant& constant, const Linear& linear) const {
+    const Lanes gap = linear(0) - constant(kLogY);
+    const Lanes rising = a_ == 0 ? Lanes::Ones().eval() : exp_of(a_ * gap);
+    const Lanes falling = b_ == 0 ? Lanes::Ones().eval() : exp_of(b_ * gap);
+    linear(0) = where_positive(constant(kY), constant(kSize) * (rising - falling), rising);
+    return where_positive(
+        constant(kY), constant(kSize) * (integral(rising, gap, a_) - integral(falling, gap, b_)),
+        rising * (a_ > 0 ? 1 / a_ : 0.0));
   }
 
   [[nodiscard]] Curvature curvature(const Matrix& linear) const override {
     const auto power_of = [&](double rate) -> Eigen::ArrayXd {
-      return (rate * (linear.col(0) - log_y_)).array().min(kLargestExponent).exp();
+      return (rate * (linear.col(0) - constants_.col(kLogY).head(linear.rows()))).array().min(kLargestExponent).exp();
     };
     const Eigen::ArrayXd rising = a_ * power_of(a_);
     const Eigen::ArrayXd falling = b_ * power_of(b_);
     return diagonal_of([&](Index i, Index /*k*/) {
-      return size_[i] * (rising[i] - (y(i) > 0 ? falling[i] : 0.0));
+      return constants_(i, kSize) * (rising[i] - (y(i) > 0 ? falling[i] : 0.0));
     });
   }
 
@@ -61,17 +60,17 @@ class Tweedie final : public Loss {
   }
 
  private:
+  // The constants. The size is y^a. Where y is zero, the last two are those of y = 1.
+  enum : std::uint8_t { kY, kLogY, kSize };
   static constexpr double kLargestExponent = 500.0;
 
   // Of exp(rate t), from zero to the gap.
   static Lanes integral(const Lanes& power, const Lanes& gap, double rate) {
-    return rate == 0 ? gap : ((power - 1) / rate).eval();
+    return rate == 0 ? gap : ((power - 1) * (1 / rate)).eval();
   }
 
   double a_;
   double b_;
-  Vector log_y_;
-  Vector size_;  // y^a, and one where y is zero.
 };
 
 }  // namespace

@@ -44,15 +44,15 @@ bool DualRidge::factor(double alpha) {
 }
 
 Vector DualRidge::fit_of(const Vector& coefficients) const {
-  const LaneVector fit = design_.times(design_.all_columns(), in_all_lanes(coefficients));
-  return lane_of(fit, 0).cwiseProduct(roots_);
+  return as_vector(design_.times(design_.all_columns(), values_of(coefficients)))
+      .cwiseProduct(roots_);
 }
 
 Vector DualRidge::correlations_of(const Vector& by_row) const {
-  LaneVector correlations(design_.cols());
-  design_.transpose_times(design_.all_columns(), in_all_lanes(by_row.cwiseProduct(roots_)),
+  Values correlations(design_.cols());
+  design_.transpose_times(design_.all_columns(), values_of(by_row.cwiseProduct(roots_)),
                           correlations);
-  return lane_of(correlations, 0);
+  return as_vector(correlations);
 }
 
 std::pair<Vector, Vector> DualRidge::solve(Index target, const Vector& anchor) const {

@@ -1,6 +1,47 @@
 #include "solve/linear_model.h"
 
 namespace riata {
+namespace {
+
+bool is_zero(double value) { return value == 0; }
+bool is_zero(const Lanes& lanes) { return lanes.abs().maxCoeff() == 0; }
+
+template <class Value>
+Predictors<Value> predictors_at(const LinearModel& model, const Indices& variables,
+                                const std::vector<Value>& x) {
+  Predictors<Value> linear;
+  for (const LinearModel::Block& block : model.blocks_of(variables)) {
+    Indices columns;
+    std::vector<Value> coefficients;
+    columns.reserve(block.columns.size());
+    coefficients.reserve(block.columns.size());
+    for (Index c = 0; c < size_of(block.columns); ++c) {
+      if (is_zero(x[block.positions[c]])) continue;
+      columns.push_back(block.columns[c]);
+      coefficients.push_back(x[block.positions[c]]);
+    }
+    linear.push_back(model.design().times(columns, coefficients));
+    if (block.intercept < 0) continue;
+    for (Value& value : linear.back()) value += x[block.intercept];
+  }
+  return linear;
+}
+
+// The transpose of that.
+template <class Value>
+void correlate(const LinearModel& model, const Indices& variables, const Predictors<Value>& by_row,
+               std::vector<Value>& output) {
+  const std::vector<LinearModel::Block> blocks = model.blocks_of(variables);
+  for (Index k = 0; k < size_of(blocks); ++k) {
+    const LinearModel::Block& block = blocks[k];
+    std::vector<Value> products(block.columns.size());
+    model.design().transpose_times(block.columns, by_row[k], products);
+    for (Index c = 0; c < size_of(products); ++c) output[block.positions[c]] = products[c];
+    if (block.intercept >= 0) output[block.intercept] = sum(by_row[k]);
+  }
+}
+
+}  // namespace
 
 std::vector<LinearModel::Block> LinearModel::blocks_of(const Indices& variables) const {
   std::vector<Block> blocks(loss_.outputs());
@@ -18,51 +59,28 @@ std::vector<LinearModel::Block> LinearModel::blocks_of(const Indices& variables)
   return blocks;
 }
 
-Predictors LinearModel::times(const Indices& variables, const LaneVector& x) const {
-  Predictors linear;
-  for (const Block& block : blocks_of(variables)) {
-    Indices columns;
-    LaneVector coefficients;
-    for (Index c = 0; c < size_of(block.columns); ++c) {
-      if (x[block.positions[c]].abs().maxCoeff() == 0) continue;
-      columns.push_back(block.columns[c]);
-      coefficients.push_back(x[block.positions[c]]);
-    }
-    linear.push_back(design_.times(columns, coefficients));
-    if (block.intercept < 0) continue;
-    for (Lanes& value : linear.back()) value += x[block.intercept];
-  }
-  return linear;
-}
-
-void LinearModel::transpose_times(const Indices& variables, const Predictors& by_row,
-                                  LaneVector& output) const {
-  const std::vector<Block> blocks = blocks_of(variables);
-  for (Index k = 0; k < size_of(blocks); ++k) {
-    const Block& block = blocks[k];
-    LaneVector products(block.columns.size());
-    design_.transpose_times(block.columns, by_row[k], products);
-    for (Index c = 0; c < size_of(products); ++c) output[block.positions[c]] = products[c];
-    if (block.intercept >= 0) output[block.intercept] = sum(by_row[k]);
-  }
+Matrix LinearModel::times(const Indices& variables, const Vector& x) const {
+  const Predictors<double> linear = predictors_at(*this, variables, values_of(x));
+  return Matrix::NullaryExpr(design_.rows(), size_of(linear),
+                             [&](Index i, Index k) { return linear[k][i]; });
 }
 
 Lanes LinearModel::evaluate(const Indices& variables, const LaneVector& x, const Indices& wanted,
                             LaneVector& gradient) const {
-  Predictors values = times(variables, x);
-  for (Index k = 0; k < size_of(values); ++k) {
-    for (Index i = 0; i < offset_.rows(); ++i) values[k][i] += offset_(i, k);
-  }
-  Lanes loss = loss_.evaluate(values);
-  transpose_times(wanted, values, gradient);
+  Lanes loss = Lanes::Zero();
+  on_distinct_lanes(x, gradient, [&](const auto& point, auto& slopes) {
+    auto values = predictors_at(*this, variables, point);
+    for (Index k = 0; k < size_of(values) && has_offset_; ++k) {
+      for (Index i = 0; i < offset_.rows(); ++i) values[k][i] += offset_(i, k);
+    }
+    loss += loss_.evaluate(values);
+    correlate(*this, wanted, values, slopes);
+  });
   return loss;
 }
 
 Curvature LinearModel::curvature(const Indices& variables, const Vector& x) const {
-  const Predictors fit = times(variables, in_all_lanes(x));
-  Matrix linear = offset_;
-  for (Index k = 0; k < linear.cols(); ++k) linear.col(k) += lane_of(fit[k], 0);
-  return loss_.curvature(linear);
+  return loss_.curvature(offset_ + times(variables, x));
 }
 
 Cost LinearModel::product_cost(const Indices& variables) const {
@@ -76,19 +94,15 @@ Cost LinearModel::product_cost(const Indices& variables) const {
 
 void Hessian::product(const Indices& from, const LaneVector& input, const Indices& to,
                       LaneVector& output) const {
-  Predictors linear = model_.times(from, input);
-  Predictors coupled;
-  if (curvature_.coupling) {
-    coupled = linear;
-    curvature_.coupling(linear, coupled);
-  }
-  for (Index k = 0; k < size_of(linear); ++k) {
-    for (Index i = 0; i < size_of(linear[k]); ++i) {
-      linear[k][i] *= curvature_.diagonal(i, k);
-      if (!coupled.empty()) linear[k][i] -= coupled[k][i];
+  on_distinct_lanes(input, output, [&](const auto& direction, auto& image) {
+    auto linear = predictors_at(model_, from, direction);
+    const auto plain = curvature_.coupling ? linear : decltype(linear){};
+    for (Index k = 0; k < size_of(linear); ++k) {
+      for (Index i = 0; i < size_of(linear[k]); ++i) linear[k][i] *= curvature_.diagonal(i, k);
     }
-  }
-  model_.transpose_times(to, linear, output);
+    if (curvature_.coupling) curvature_.coupling->subtract(plain, linear);
+    correlate(model_, to, linear, image);
+  });
 }
 
 void Hessian::multiply(const Indices& variables, const LaneVector& input,
@@ -140,11 +154,11 @@ Matrix Hessian::leading_block(const Indices& variables, Index count) const {
     if (intercept < 0) continue;
     if (intercept < count) result(intercept, intercept) = total;
     const Index wanted = intercept < count ? size_of(columns) : leading;
-    LaneVector sums(wanted);
+    Values sums(wanted);
     model_.design().transpose_times({columns.begin(), columns.begin() + wanted},
-                                    in_all_lanes(weights), sums);
+                                    values_of(weights), sums);
     for (Index c = 0; c < wanted; ++c) {
-      result(std::max(intercept, positions[c]), std::min(intercept, positions[c])) = sums[c][0];
+      result(std::max(intercept, positions[c]), std::min(intercept, positions[c])) = sums[c];
     }
   }
   return result;

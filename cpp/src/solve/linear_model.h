@@ -11,7 +11,7 @@ class LinearModel {
  public:
   /// `offset` is rows x outputs.
   LinearModel(const Design& design, const Loss& loss, Matrix offset)
-      : design_(design), loss_(loss), offset_(std::move(offset)) {}
+      : design_(design), loss_(loss), offset_(std::move(offset)), has_offset_(!offset_.isZero(0.0)) {}
 
   [[nodiscard]] const Design& design() const { return design_; }
   [[nodiscard]] const Loss& loss() const { return loss_; }
@@ -20,10 +20,7 @@ class LinearModel {
   [[nodiscard]] Index variables() const { return stride() * loss_.outputs(); }
 
   /// The linear predictors of these variables, without the offset.
-  [[nodiscard]] Predictors times(const Indices& variables, const LaneVector& x) const;
-  /// The transpose of that.
-  void transpose_times(const Indices& variables, const Predictors& by_row,
-                       LaneVector& output) const;
+  [[nodiscard]] Matrix times(const Indices& variables, const Vector& x) const;
 
   /// Returns the loss, and sets `gradient` for the variables that are `wanted`.
   Lanes evaluate(const Indices& variables, const LaneVector& x, const Indices& wanted,
@@ -31,7 +28,7 @@ class LinearModel {
 
   [[nodiscard]] Curvature curvature(const Indices& variables, const Vector& x) const;
 
-  /// Of `times` and `transpose_times` together.
+  /// Of a product with these variables' columns and one with their transpose.
   [[nodiscard]] Cost product_cost(const Indices& variables) const;
 
   /// Those of the variables that belong to one output.
@@ -46,6 +43,7 @@ class LinearModel {
   const Design& design_;
   const Loss& loss_;
   Matrix offset_;
+  bool has_offset_;
 };
 
 class Hessian final : public Gram {

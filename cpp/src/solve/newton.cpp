@@ -42,8 +42,10 @@ void NewtonSolver::gradients(const Indices& columns, const LaneVector& x, LaneVe
 }
 
 void NewtonSolver::evaluate(std::vector<State>& states) const {
-  LaneVector x(set_.size(), Lanes::Zero());
-  for (Index lane = 0; lane < size_of(states); ++lane) lane_of(x, lane) = states[lane].x;
+  LaneVector x(set_.size());
+  for (Index lane = 0; lane < kLanes; ++lane) {
+    lane_of(x, lane) = states[std::min(lane, size_of(states) - 1)].x;
+  }
   LaneVector gradient(set_.size());
   const Lanes loss = model_.evaluate(set_.columns(), x, set_.columns(), gradient);
   for (Index lane = 0; lane < size_of(states); ++lane) {
@@ -63,7 +65,7 @@ void NewtonSolver::evaluate(std::vector<State>& states) const {
 
 void NewtonSolver::refresh_hessian(const Vector& x) {
   Curvature curvature = model_.curvature(set_.columns(), x);
-  if (!keeps_coupling_) curvature.coupling = nullptr;
+  if (!keeps_coupling_) curvature.coupling.reset();
   const Weights& weights = model_.design().input().weights;
   for (Index i = 0; i < weights.rows(); ++i) {
     curvature.diagonal.row(i).array() += damping_ * typical_curvature_ * weights[i];
@@ -75,6 +77,18 @@ void NewtonSolver::refresh_hessian(const Vector& x) {
   has_hessian_ = true;
   wasted_ = 0.0;
   steps_since_refresh_ = 0;
+}
+
+// As a fit nears a perfect one the curvature fades with the loss, so the same gradient would leave
+// more error in the coefficients.
+double NewtonSolver::tolerance_of(const State& state) const {
+  constexpr double kMostTightening = 1e-3;
+  const double scale = set_.problem().scale;
+  const bool fades = state.alpha > 0 && model_.loss().cause_of_divergence() != nullptr;
+  const double left =
+      fades ? std::clamp(2 * state.objective / (scale * scale), kMostTightening, 1.0) : 1.0;
+  return std::max(left * tolerance_at(set_, state.alpha, state.x, stopping_.tol),
+                  set_.precision_at(state.x).noise());
 }
 
 double NewtonSolver::slope(const State& from, const Vector& step, const Vector& gradient) const {
@@ -192,7 +206,7 @@ bool NewtonSolver::solve(const Iterate& older, const Iterate& newer, std::vector
     for (Index lane = 0; lane < size_of(window); ++lane) {
       const State& state = states[lane];
       const double tolerance = rough ? kRoughTolerance * set_.problem().scale
-                                     : tolerance_at(set_, state.alpha, state.x, stopping_.tol);
+                                     : tolerance_of(state);
       if (state.violation > tolerance && window[lane].iterations < stopping_.max_iter)
         lanes.push_back(lane);
     }
@@ -241,13 +255,11 @@ void NewtonSolver::check_optimum_exists(std::vector<State>& states) {
       states[0].violation > before.violation * (1 - kLinearRate))
     return;
   const Weights& weights = model_.design().input().weights;
-  for (const LaneVector& moves :
-       model_.times(set_.columns(), in_all_lanes(states[0].x - before.x))) {
-    for (Index i = 0; i < weights.rows(); ++i) {
-      if (weights[i] == 0 || std::abs(moves[i][0]) < kLargeMove) continue;
-      throw NoOptimum(std::string("no finite optimum exists: the unpenalized columns ") + cause +
-                      ". Use a positive alpha and positive penalty factors, or bounds");
-    }
+  const Matrix moves = model_.times(set_.columns(), states[0].x - before.x);
+  for (Index i = 0; i < weights.rows(); ++i) {
+    if (weights[i] == 0 || moves.row(i).cwiseAbs().maxCoeff() < kLargeMove) continue;
+    throw NoOptimum(std::string("no finite optimum exists: the unpenalized columns ") + cause +
+                    ". Use a positive alpha and positive penalty factors, or bounds");
   }
 }
 

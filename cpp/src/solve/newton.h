@@ -34,6 +34,7 @@ class NewtonSolver final : public Objective {
   };
 
   void evaluate(std::vector<State>& states) const;
+  [[nodiscard]] double tolerance_of(const State& state) const;
   void refresh_hessian(const Vector& x);
   [[nodiscard]] std::vector<Vector> propose(const std::vector<State>& states, const Indices& lanes,
                                             bool may_mix);

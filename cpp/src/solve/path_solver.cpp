@@ -113,8 +113,8 @@ class PathSolver {
     Indices columns;
     LaneVector coefficients(used.size(), Lanes::Zero());
     for (const auto& [column, slot] : used) {
-      for (Index lane = 0; lane < size_of(window_); ++lane) {
-        coefficients[size_of(columns)][lane] = window_[lane].x[slot];
+      for (Index lane = 0; lane < kLanes; ++lane) {
+        coefficients[size_of(columns)][lane] = window_[std::min(lane, size_of(window_) - 1)].x[slot];
       }
       columns.push_back(column);
     }

@@ -71,7 +71,11 @@ class _Solver:
 
 
 def _norms(matrix: Any, x: Floats, b: Floats | float) -> Floats:
-    image = x if matrix is None else np.column_stack([matrix @ column for column in x.T])
+    if isinstance(matrix, np.ndarray):
+        # BLAS would leave its threads spinning, on the cores that the next solve needs.
+        image = np.einsum("ij,kj->ik", matrix, np.ascontiguousarray(x.T))
+    else:
+        image = x if matrix is None else np.column_stack([matrix @ column for column in x.T])
     norms: Floats = np.linalg.norm(image - b, axis=0)
     return norms
 
