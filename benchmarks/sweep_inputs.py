@@ -17,6 +17,7 @@ SYNTHETIC = {
     "square": ("independent", independent, (400, 400, 20)),
     "wide": ("AR 0.9", autoregressive, (100, 3_000, 10, 0.9)),
     "large-wide": ("independent", independent, (150, 20_000, 10)),
+    "big": ("AR 0.3", autoregressive, (8_000, 1_500, 30, 0.3)),
     "sparse": ("sparse, density 0.01", random_sparse, (4_000, 1_500, 30, 0.01)),
 }
 

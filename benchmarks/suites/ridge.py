@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from sklearn.linear_model import RidgeCV
+from sklearn.linear_model import Ridge, RidgeCV
 
 from .. import contests, datasets, inverse_problems
 from ..problem import Problem
@@ -20,7 +20,11 @@ def _data(n: int, p: int) -> datasets.Data:
 
 
 def _fit(n: int, p: int) -> Contest:
-    return contests.one_fit(Problem(*_data(n, p), np.array([1 / n]), l1_ratio=0.0))
+    """Against scikit-learn's default, the normal equations. The sweep has its iterative solvers."""
+    X, y = _data(n, p)
+    peers = (Entrant("scikit-learn", [partial(Ridge().fit, x, y)]) for x in contests.layouts_of(X))
+    contest = contests.one_fit(Problem(X, y, np.array([1 / n]), l1_ratio=0.0))
+    return replace(contest, peers=peers)
 
 
 def leave_one_out(X: np.ndarray, y: np.ndarray, note: str = "") -> Contest:

@@ -115,6 +115,10 @@ def _long_stream_table(row: Row) -> str:
 
 
 def tables(rows: list[Row]) -> dict[str, str]:
-    found = {"stream-long": _long_stream_table(row) for row in rows if row["name"] not in RACES}
-    races = [row for row in rows if row["name"] in RACES]
-    return found | ({"streaming": race_table(races)} if races else {})
+    found = {}
+    if races := [row for row in rows if row["name"] in RACES]:
+        found["streaming"] = race_table(races)
+    for row in rows:
+        if row["name"] not in RACES:
+            found[row["name"]] = _long_stream_table(row)
+    return found

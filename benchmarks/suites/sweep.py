@@ -108,6 +108,8 @@ _CASES: dict[str, Callable[[], Contest]] = {
     "partial-fit": partial(_partial_fit, "large"),
     "ridge-tiny": partial(_fit, "tiny", **_L2),
     "ridge-square": partial(_fit, "square", weights=True, **_L2),
+    "ridge-wide": partial(_fit, "large-wide", **_L2),
+    "ridge-big": partial(_fit, "big", **_L2),
     "ridge-sparse": partial(_fit, "sparse", **_L2),
     "ridge-frame": partial(_fit, "wages", **_L2, **_RAW),
     "logistic-frame": partial(_fit, "churn", family="binomial", **_L2, **_RAW),

@@ -17,7 +17,7 @@ _FAN_IN = 4
 
 
 def _row_chunks(collection: Any) -> tuple[int, ...] | None:
-    chunks = collection.chunks[0] if hasattr(collection, "chunks") else (np.nan,)
+    chunks: Any = collection.chunks[0] if hasattr(collection, "chunks") else (np.nan,)
     return None if np.isnan(chunks).any() else tuple(chunks)
 
 

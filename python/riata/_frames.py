@@ -1,8 +1,10 @@
 """Data frames of any library as matrices, with an indicator for each level of a category."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from decimal import Decimal
+from itertools import count
 from numbers import Real
 from typing import Any
 
@@ -45,23 +47,22 @@ class _Frame:
         if len(self.keys) < len(self.frame.columns):
             raise ValueError("X has columns whose names are the same as text")
         self.dtypes = {str(key): dtype for key, dtype in self.frame.schema.items()}
-        self._values: dict[str, list[Any]] = {}
+        self._factors: dict[str, tuple[list[Any], NDArray[np.int32]]] = {}
 
-    def values(self, name: str) -> list[Any]:
-        if name not in self._values:
-            self._values[name] = self.frame.get_column(self.keys[name]).to_list()
-        return self._values[name]
-
-    def distinct(self, name: str) -> dict[Any, Level]:
-        try:
-            return {value: level_of(value) for value in set(self.values(name))}
-        except TypeError as error:
-            raise ValueError(
-                f"Column {name!r} holds values that are not usable: {error}"
-            ) from error
+    def factorized(self, name: str) -> tuple[list[Any], NDArray[np.int32]]:
+        """The distinct values, and each row's position among them."""
+        if name not in self._factors:
+            values = self.frame.get_column(self.keys[name]).to_list()
+            seen: dict[Any, int] = defaultdict(count().__next__)
+            try:
+                positions = np.fromiter(map(seen.__getitem__, values), np.int32, len(values))
+            except TypeError as error:
+                raise ValueError(f"Column {name!r} holds unusable values: {error}") from error
+            self._factors[name] = list(seen), positions
+        return self._factors[name]
 
     def has_numeric_type(self, name: str) -> bool:
-        return self.dtypes[name].is_numeric() or self.dtypes[name] == nw.Boolean
+        return bool(self.dtypes[name].is_numeric() or self.dtypes[name] == nw.Boolean)
 
     def find_levels(self, name: str) -> tuple[Level, ...] | None:
         """None for a numeric column."""
@@ -72,15 +73,16 @@ class _Frame:
             raise ValueError(
                 f"Column {name!r} has the type {dtype}: convert it to numbers or drop it"
             )
-        distinct = self.distinct(name)
-        levels = sorted_levels(set(distinct.values()))
+        distinct = self.factorized(name)[0]
+        levels = sorted_levels(set(map(level_of, distinct)))
         if dtype in (nw.Categorical, nw.Enum):
             return levels
-        present = [value for value, level in distinct.items() if level is not None]
+        present = [value for value in distinct if level_of(value) is not None]
         for value in present:
             if not isinstance(value, (str, Real, Decimal, np.bool_)):
+                kind = type(value).__name__
                 raise ValueError(
-                    f"Column {name!r} holds a {type(value).__name__}: convert it to numbers or drop it"
+                    f"Column {name!r} holds a {kind}: convert it to numbers or drop it"
                 )
         if present and not any(isinstance(value, str) for value in present):
             return None
@@ -94,7 +96,9 @@ class _Frame:
             if values.dtype.kind == "O":
                 values = column.cast(nw.Float64).to_numpy()
         elif self.find_levels(name) in (None, (), (None,)):
-            values = [np.nan if level_of(value) is None else value for value in self.values(name)]
+            distinct, positions = self.factorized(name)
+            known = [np.nan if level_of(value) is None else value for value in distinct]
+            values = np.array(known, np.float64)[positions]
         else:
             raise ValueError(f"Column {name!r} must hold numbers, as it did in training")
         numbers = np.asarray(values, dtype=np.float64)
@@ -106,11 +110,11 @@ class _Frame:
     def codes(self, name: str, levels: tuple[Level, ...]) -> NDArray[np.int32]:
         """Each row's position among the levels, or -1."""
         position = {level: code for code, level in enumerate(levels)}
-        distinct = self.distinct(name)
-        if unseen := sorted_levels(set(distinct.values()) - position.keys()):
+        distinct, positions = self.factorized(name)
+        found = list(map(level_of, distinct))
+        if unseen := sorted_levels(set(found) - position.keys()):
             warn_unseen(name, unseen)
-        code = {value: position.get(level, -1) for value, level in distinct.items()}
-        return np.fromiter(map(code.__getitem__, self.values(name)), np.int32, len(self.frame))
+        return np.array([position.get(level, -1) for level in found], np.int32)[positions]
 
     def encode(self, schema: Schema) -> Matrix:
         names = schema.names or tuple(self.keys)

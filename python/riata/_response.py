@@ -50,18 +50,11 @@ def huber_scale(data: Data, n_jobs: int | None) -> float:
     level = np.sqrt(2 * np.log(2 * data.n_features) / max(data.total_weight, data.n_rows))
     options = PathOptions(ModelOptions(standardize=True), Run(thread_count(n_jobs, data.work)))
     for _ in range(_MOST_PILOT_FITS):
-        pilot = solve_path(
-            data,
-            replace(options, alphas=np.array([level * scale]), family=Family("huber", scale=scale)),
-        )
+        alphas, family = np.array([level * scale]), Family("huber", scale=scale)
+        pilot = solve_path(data, replace(options, alphas=alphas, family=family))
         options = replace(options, warm_start=pilot.coef.T)
-        before, scale = (
-            scale,
-            max(
-                _robust_spread(y - pilot.model(0).predict(data.x, n_jobs=n_jobs), data.weights),
-                least,
-            ),
-        )
+        residuals = y - pilot.model(0).predict(data.x, n_jobs=n_jobs)
+        before, scale = scale, max(_robust_spread(residuals, data.weights), least)
         if scale > (1 - _SETTLED_SCALE) * before:
             break
     return scale

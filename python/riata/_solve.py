@@ -72,10 +72,11 @@ def warn_unless_converged(solutions: "_core.Solutions", tol: float) -> None:
     if converged.all():
         return
     worst = np.argmax(certificate)
+    alpha = solutions["alpha"].flat[worst]
     warn_not_converged(
         f"{np.count_nonzero(~converged)} of {converged.size} solutions did not converge: the "
-        f"certificate is {certificate.flat[worst]:.3g} at alpha={solutions['alpha'].flat[worst]:.6g}"
-        f", and tol is {tol:.3g}. Raise max_iter, or tol if it is below the rounding error."
+        f"certificate is {certificate.flat[worst]:.3g} at alpha={alpha:.6g}, and tol is {tol:.3g}. "
+        "Raise max_iter, or tol if it is below the rounding error."
     )
 
 

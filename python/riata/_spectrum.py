@@ -15,20 +15,22 @@ from numpy.typing import NDArray
 from riata import _core
 from riata._arrays import as_dense, is_sparse
 from riata._inputs import Data, ModelOptions
-from riata._modes import RESOLUTION, Modes, modes_of_products
+from riata._modes import RESOLUTION, Modes, modes_of_products, product
 from riata._solve import DEFAULT_TOL
 from riata._threads import Run
 from riata._types import Floats, Matrix
 from riata.moments import Source, moments_of
 from riata.path import Path, path_of
 
-# A decomposition keeps about ten digits for alphas within this factor of the one that it is made at.
+# A decomposition keeps about ten digits for alphas within this factor of the one it is made at.
 _BAND = 1e6
 # The n x n form cannot be equilibrated, so with columns of very unequal size the p x p form is
 # taken while its decomposition needs no more than some tens of seconds.
 _MOST_DUAL_SIZE_RATIO = 1e8
 _MOST_SPARE_COLUMNS = 5000
 _BLOCK_ENTRIES = 2**19
+# Up to this condition number a decomposition keeps 12 digits.
+_HARMLESS_CONDITION = 2e3
 # Above this ratio of mean² to variance, centring after a product would lose digits.
 _MOST_IMPLICIT_RATIO = 16.0
 
@@ -60,6 +62,10 @@ class Spectrum(ABC):
 
     @abstractmethod
     def _violations(self, steps: Floats, alphas: Floats) -> Floats: ...
+
+    def has_all_digits(self, alphas: Floats) -> bool:
+        """Whether `path` is known to be as accurate here as a direct solve."""
+        return False
 
     def _by_band(self, alphas: Floats, evaluate: Callable[[Modes, Floats], Floats]) -> Floats:
         parts = [
@@ -106,7 +112,7 @@ class Spectrum(ABC):
         return path_of(
             alphas,
             coef,
-            self.y_mean - coef @ self.x_mean,
+            self.y_mean - np.einsum("ktp,p->kt", coef, self.x_mean),
             self.source.schema,
             self.source.y_is_vector,
             df=self.df(alphas)[:, None],
@@ -142,7 +148,7 @@ class _Primal(Spectrum):
             cross = cross + np.outer(self.x_mean, self.y_mean)
             self.null_loss = self.null_loss + self.y_mean**2
             self.x_mean, self.y_mean = 0 * self.x_mean, 0 * self.y_mean
-        self.cross = cross - (self.gram @ self.prior)[:, None]
+        self.cross = cross - np.einsum("ij,j->i", self.gram, self.prior)[:, None]
         self.prior_loss = self.null_loss - self.prior @ (cross + self.cross)
 
         roots = np.sqrt(self._penalty_factors(moments.x_spread))
@@ -171,8 +177,8 @@ class _Primal(Spectrum):
 
     def _violations(self, steps: Floats, alphas: Floats) -> Floats:
         flat = steps.reshape(-1, len(self.gram))
-        gradient = (flat @ self.gram).reshape(steps.shape) - self.cross.T
-        gradient += alphas[:, None, None] * (flat @ self.penalty).reshape(steps.shape)
+        gradient = product(flat, self.gram).reshape(steps.shape) - self.cross.T
+        gradient += alphas[:, None, None] * product(flat, self.penalty).reshape(steps.shape)
         spread = np.sqrt(self.gram.diagonal() + alphas[:, None] * self.penalty.diagonal())
         worst: Floats = np.max(
             np.abs(gradient) / np.where(spread > 0, spread, 1)[:, None, :], axis=2
@@ -216,13 +222,19 @@ class _Dual(Spectrum):
         self.null_loss = np.sum(self.y**2, axis=0)
         self.is_far = self.x_mean**2 > _MOST_IMPLICIT_RATIO * variance
         if self.prior.any():
-            self.y -= self._fits(self.prior[None]).T
+            for part, block, mean in self._blocks():
+                self.y -= (self.roots * (block @ self.prior[part] - mean @ self.prior[part]))[
+                    :, None
+                ]
         self._modes: Modes | None = None
 
     def _blocks(self) -> Iterator[tuple[slice, Matrix, Floats]]:
         """Columns of X, with the means that are still to be taken off them."""
         x = self.data.x.tocsc() if is_sparse(self.data.x) else self.data.x
+        is_read_in_place = is_sparse(x) or (x.dtype == float and x.flags.forc)
         width = max(256, _BLOCK_ENTRIES // x.shape[0])
+        if is_read_in_place and not self.is_far.any():
+            width = x.shape[1]
         for first in range(0, x.shape[1], width):
             part = slice(first, first + width)
             block, mean = x[:, part], self.x_mean[part]
@@ -231,13 +243,6 @@ class _Dual(Spectrum):
                 if self.is_far[part].any()
                 else (part, block, mean)
             )
-
-    def _fits(self, coef: Floats) -> Floats:
-        """The weighted, centred fit of each row of coefficients."""
-        fits = np.zeros((len(coef), len(self.roots)))
-        for part, block, mean in self._blocks():
-            fits += coef[:, part] @ block.T - (coef[:, part] @ mean)[:, None]
-        return fits * self.roots
 
     def bands(self, alphas: Floats) -> list[tuple[NDArray[np.bool_], Modes]]:
         if self._modes is None:
@@ -248,15 +253,19 @@ class _Dual(Spectrum):
         kernel = _core.row_products(
             self.data, self.model.fit_intercept, np.sqrt(self.inverse_factors), self.run
         )
-        kernel = kernel.reshape(len(self.roots), -1) * self.roots * self.roots[:, None]
+        kernel = self.kernel = (
+            kernel.reshape(len(self.roots), -1) * self.roots * self.roots[:, None]
+        )
         if self.model.fit_intercept:
             # A negative eigenvalue sets the intercept's direction apart, to be dropped.
-            kernel -= (np.trace(kernel) / len(kernel) or 1.0) * np.outer(self.roots, self.roots)
+            kernel = kernel - (np.trace(kernel) / len(kernel) or 1.0) * np.outer(
+                self.roots, self.roots
+            )
         values, vectors = scipy.linalg.eigh(kernel, driver="evd", check_finite=False)
         first = int(self.model.fit_intercept)
         values, vectors = values[first:], vectors[:, first:]
         values = np.where(values > RESOLUTION / 100 * values.max(initial=0.0), values, 0)
-        along = vectors.T @ self.y
+        along = product(vectors.T, self.y)
         return Modes(
             vectors,
             values,
@@ -269,15 +278,19 @@ class _Dual(Spectrum):
 
     def _duals(self, modes: Modes, filters: Floats) -> Floats:
         """(K + alpha I)^-1 y, of shape (alphas, targets, rows)."""
-        weights = filters.T[:, None, :] * (self.y.T @ modes.basis)
-        flat = weights.reshape(weights.shape[0] * weights.shape[1], len(filters)) @ modes.basis.T
+        weights = filters.T[:, None, :] * product(self.y.T, modes.basis)
+        flat = product(
+            weights.reshape(weights.shape[0] * weights.shape[1], len(filters)), modes.basis.T
+        )
         return flat.reshape(*weights.shape[:2], len(modes.basis))
 
     def _correlations(self, by_row: Floats) -> Floats:
         flat = (by_row * self.roots).reshape(-1, len(self.roots))
-        products, totals = np.empty((len(flat), len(self.x_mean))), flat.sum(axis=1)
-        for part, block, mean in self._blocks():
-            products[:, part] = flat @ block - np.outer(totals, mean)
+        parts = []
+        for _, block, mean in self._blocks():
+            parts.append(flat @ block if is_sparse(block) else product(flat, block))
+            parts[-1] -= flat.sum(axis=1)[:, None] * mean
+        products = parts[0] if len(parts) == 1 else np.hstack(parts)
         return products.reshape(*by_row.shape[:2], -1)
 
     def _steps(self, modes: Modes, alphas: Floats) -> Floats:
@@ -285,19 +298,25 @@ class _Dual(Spectrum):
         return self._correlations(self._duals(modes, filters)) * self.inverse_factors
 
     def _violations(self, steps: Floats, alphas: Floats) -> Floats:
-        fits = self._fits(steps.reshape(-1, steps.shape[2]))
-        residuals = self.y.T - fits.reshape(*steps.shape[:2], -1)
-        gradient = self._correlations(residuals) - alphas[:, None, None] * self.factors * steps
-        worst: Floats = np.max(
-            np.abs(gradient) / np.sqrt(np.where(self.squares > 0, self.squares, np.inf)), axis=2
-        )
+        # The gradient is X' times the error of the n x n system, so that error's norm bounds it.
+        modes = self.bands(alphas)[0][1]
+        is_seen = (modes.fit > 0)[:, None]
+        duals = self._duals(modes, modes.filters(alphas) * is_seen)
+        fits = product(duals.reshape(-1, len(self.roots)), self.kernel).reshape(duals.shape)
+        errors = (self.y.T - fits - alphas[:, None, None] * duals).reshape(-1, len(self.roots))
+        seen = product(errors, modes.basis * is_seen.T)
+        worst: Floats = np.linalg.norm(seen, axis=1).reshape(duals.shape[:2])
         return worst
+
+    def has_all_digits(self, alphas: Floats) -> bool:
+        values, least = self.bands(alphas)[0][1].fit, alphas.min() / self.weight
+        return bool(values.size and values.max() < _HARMLESS_CONDITION * (values.min() + least))
 
     def _leave_one_out(self, data: Data, modes: Modes, alphas: Floats) -> Floats:
         # A residual over one minus its leverage. Both have the factor alpha, which cancels.
         tiny = RESOLUTION * modes.fit.max(initial=0.0) or 1.0
         filters = modes.filters(np.where(alphas > 0, alphas, tiny))
-        remainders = (modes.basis**2 @ filters).T[:, None, :]
+        remainders = product(modes.basis**2, filters).T[:, None, :]
         errors: Floats = np.sum((self._duals(modes, filters) / remainders) ** 2, axis=2)
         return errors
 
@@ -313,8 +332,8 @@ def make_spectrum(source: Source, model: ModelOptions, gamma: Matrix | None, run
             return dual
     if source.n_features > _core.MOST_MOMENT_COLUMNS:
         raise ValueError(
-            f"Choosing alpha from one decomposition is limited to {_core.MOST_MOMENT_COLUMNS} columns, "
-            "or to that many rows where the penalty is diagonal and positive. "
+            f"Choosing alpha from one decomposition is limited to {_core.MOST_MOMENT_COLUMNS} "
+            "columns, or to that many rows where the penalty is diagonal and positive. "
             "ElasticNetCV(l1_ratio=0) has no such limit."
         )
     return _Primal(source, model, gamma, run)

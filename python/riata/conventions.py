@@ -36,8 +36,8 @@ def _rescale_ridge_part(strength: float, ratio: float, factor: float) -> tuple[f
 def from_glmnet(lambda_: float, alpha: float = 1.0, y_std: float = 1.0) -> Penalty:
     """From glmnet's `lambda` and `alpha`. Use it with `standardize=True`, glmnet's default.
 
-    For the Gaussian family glmnet divides the ridge part of its penalty by the standard deviation of
-    y (divisor n), so pass that as `y_std`. It also rescales penalty factors to a mean of one.
+    For the Gaussian family glmnet divides the ridge part of its penalty by the standard deviation
+    of y (divisor n), so pass that as `y_std`. It also rescales penalty factors to a mean of one.
 
     >>> from_glmnet(1.0, alpha=0.0, y_std=4.0)
     Penalty(alpha=0.25, l1_ratio=0.0)

@@ -131,7 +131,8 @@ def read_response(
         return GAUSSIAN, y
     if is_lazy(y):
         raise ValueError(
-            f"The {name} family needs many passes, and riata does not load a Dask collection silently"
+            f"The {name} family needs many passes, and riata does not load a Dask collection "
+            "silently"
         )
     if name in CLASSIFYING:
         classes, codes = _class_codes(y, sample_weight, name)

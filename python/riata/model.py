@@ -155,7 +155,7 @@ class Model:
 
     @property
     def link(self) -> str:
-        """ "identity", "log", "logit" or "softmax"."""
+        """One of "identity", "log", "logit" and "softmax"."""
         return self._link
 
     @property

@@ -40,7 +40,7 @@ def difference(shape: int | Sequence[int], order: int = 1) -> "sp.csr_array[np.f
             )
             before, after = sp.eye_array(prod(sizes[:axis])), sp.eye_array(prod(sizes[axis + 1 :]))
             blocks.append(sp.kron(sp.kron(before, along, "csr"), after, "csr"))
-    return sp.csr_array(sp.vstack(blocks))
+    return sp.csr_array(sp.vstack(blocks)).astype(np.float64, copy=False)
 
 
 def fourier(weights: ArrayLike) -> "LinearOperator[np.float64]":

@@ -19,8 +19,6 @@ if TYPE_CHECKING:
 
     from riata._core import Solutions
 
-_STORAGE = ("starts", "columns", "values")
-
 
 class Path:
     """The solutions at k values of alpha.
@@ -104,7 +102,7 @@ class Path:
         return csr_array(parts, shape=(self.intercept.size, self.n_features))
 
     def predict(self, X: MatrixLike, offset: ArrayLike | None = None) -> Floats:
-        """Predictions of shape (n, k): the mean of y, a probability, or else the linear predictor."""
+        """Of shape (n, k): the mean of y, a probability, or else the linear predictor."""
         x = encode_matrix(X, self._schema, "the path")
         check_finite(x, "X")
         linear = self._linear(x, as_offset(offset, x.shape[0]))
@@ -143,6 +141,10 @@ class Path:
         rows = 0 if len(coef) == 1 else np.repeat(np.arange(len(coef)), np.diff(starts))
         coef[rows, self._solutions["columns"][stored]] = self._solutions["values"][stored]
         return coef.reshape(-1, outputs, self.n_features)
+
+    def _coef_at(self, index: int) -> Floats:
+        """Of a path with one output."""
+        return self._dense(index, index + 1).ravel()
 
     def _compact(self) -> tuple[NDArray[np.intp], Floats]:
         """The features that some solution uses, and their coefficients: (k, outputs, used)."""
@@ -188,14 +190,11 @@ def compress(used: NDArray[np.intp], coef: Floats) -> dict[str, NDArray[Any]]:
     """The storage of a path, from the coefficients (k, outputs, used) of these features."""
     rows = coef.reshape(coef.shape[0] * coef.shape[1], len(used))
     is_stored = rows != 0
-    starts = np.append(0, np.cumsum(is_stored.sum(axis=1)))
-    return dict(
-        zip(
-            _STORAGE,
-            (starts, np.broadcast_to(used, rows.shape)[is_stored], rows[is_stored]),
-            strict=True,
-        )
-    )
+    starts = np.append(0, np.cumsum(np.count_nonzero(is_stored, axis=1)))
+    if starts[-1] == rows.size:  # As with ridge. Selecting would take several times as long.
+        return {"starts": starts, "columns": np.tile(used, len(rows)), "values": rows.ravel()}
+    columns = np.broadcast_to(used, rows.shape)[is_stored]
+    return {"starts": starts, "columns": columns, "values": rows[is_stored]}
 
 
 def path_of(

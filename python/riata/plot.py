@@ -11,7 +11,7 @@ from riata._scalars import as_choice, as_count
 from riata._threads import Run
 from riata._types import Floats
 from riata.moments import Moments
-from riata.selection.constraint import penalty_units
+from riata.selection.sources import penalty_units
 from riata.summary import printable
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from riata.path import Path
 
 _LONGEST_LABEL = 28
-_MARK = {"color": "0.25", "linewidth": 1}
+_MARK: dict[str, Any] = {"color": "0.25", "linewidth": 1}
 
 
 def _axes(ax: Axes | None) -> Axes:
@@ -292,7 +292,8 @@ def constraint_region(
     ax.axhline(prior[1], color="0.6", linewidth=0.6)
     ax.plot(*best, "+", color="C3", label="least squares")
     ax.plot(*coef, "o", color="black", markersize=4, label="solution")
-    for label, name in zip((ax.set_xlabel, ax.set_ylabel), estimator.coef_names_, strict=True):
-        label(_label(name), parse_math=False, usetex=False)
+    across, up = map(_label, estimator.coef_names_)
+    ax.set_xlabel(across, parse_math=False, usetex=False)
+    ax.set_ylabel(up, parse_math=False, usetex=False)
     ax.legend(fontsize="small")
     return ax

@@ -35,7 +35,7 @@ def _sums_below(
 
 
 def concordance(y: ArrayLike, risk: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-    """Harrell's C: how often, of an event and a row that outlasts it, the event has the higher risk.
+    """Harrell's C: how often an event has a higher risk than a row that outlasts it.
 
     Equal risks count a half. `y` has the columns time and event, or start, stop and event.
 
@@ -96,7 +96,7 @@ def estimate_baseline(y: Floats, risks: Floats, weights: Floats, efron: bool) ->
 
     def from_each_time(ends: Floats) -> Floats:
         passed = np.bincount(np.searchsorted(times, ends, side="right"), scores, len(times) + 1)
-        return np.cumsum(passed[:0:-1])[::-1]
+        return np.cumsum(passed[:0:-1], dtype=np.float64)[::-1]
 
     at_risk = from_each_time(y[:, -2]) - (from_each_time(y[:, 0]) if y.shape[1] == 3 else 0)
     time_of = np.repeat(np.arange(len(times)), counts)

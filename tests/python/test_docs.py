@@ -5,10 +5,12 @@ import importlib
 import pkgutil
 import re
 import runpy
+import shutil
 import sys
 from pathlib import Path
 
 import matplotlib.pyplot as plt
+import numpy as np
 import pytest
 import riata
 
@@ -37,6 +39,7 @@ def test_docstrings(name):
 def test_pages(page):
     text = page.read_text("utf-8")
     namespace = {}
+    shutil.copytree(ROOT / "docs" / "examples", "docs/examples")
     for block in re.findall(r"^```python\n(.*?)^```", text, re.S | re.M):
         exec(compile(block, page.name, "exec"), namespace)
     for target in re.findall(r"\]\((?!http|#)([^)#]+)", text):
@@ -46,6 +49,20 @@ def test_pages(page):
 def run_example(name, monkeypatch):
     monkeypatch.setattr(sys, "argv", [name])
     return runpy.run_path(str(ROOT / "docs" / "examples" / name), run_name="__main__")
+
+
+@pytest.mark.parametrize(("name", "truth"), [("deconvolution", "signal"), ("deblurring", "image")])
+def test_inverse_examples_improve_on_their_data(name, truth, monkeypatch):
+    found = run_example(f"{name}.py", monkeypatch)
+    before, after = (np.linalg.norm(x - found[truth].ravel()) for x in (found["b"], found["fit"].x))
+    assert found["fit"].converged
+    assert after < 0.7 * before
+
+
+@pytest.mark.parametrize("name", ["penalties", "rescaled"])
+def test_examples_save_their_pictures(name, monkeypatch):
+    run_example(f"{name}.py", monkeypatch)
+    assert plt.imread(f"{name}.png").std() > 0
 
 
 def test_mtcars_matches_glmnet(capsys, monkeypatch):

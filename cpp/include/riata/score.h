@@ -131,24 +131,27 @@ class Model {
     const bool by_row = x.compression == Compression::kByRow;
     for (Index n = 0; n < (by_row ? x.rows : width_); ++n) {
       const Index line = by_row ? n : feature_at(n);
-      const Index begin = x.starts[line];
-      const Index end = x.starts[line + 1];
-      if (begin < 0 || end > x.entries) detail::reject("sparse X has an invalid index pointer");
-      for (Index e = begin; e < end; ++e) {
-        const Index index = x.indices[e];
-        if (index < 0 || index >= (by_row ? x.cols : x.rows)) {
-          detail::reject("sparse X has an index that is out of range");
-        }
-        add_entry(by_row ? index : line, x.values[e], out + ((by_row ? line : index) * outputs()));
+      const Range entries{x.starts[line], x.starts[line + 1]};
+      if (entries.first < 0 || entries.second > x.entries) {
+        detail::reject("sparse X has an invalid index pointer");
+      }
+      if (by_row) {
+        add_sparse_row(x, entries, out + (line * outputs()));
+      } else {
+        add_sparse_column(x, entries, n, out);
       }
     }
   }
 
  private:
+  using Range = std::pair<Index, Index>;
+
   static constexpr Index kBlockRows = 1024;
   static constexpr Index kLeastSparseFeatures = 64;
   // A cache line holds this many features, so skipping fewer saves no reading.
   static constexpr Index kFeaturesPerUsed = 8;
+  // Up to this, a table with a weight for every feature stays in cache.
+  static constexpr Index kMostTabulatedFeatures = Index{1} << 16;
   static constexpr Index kMostWeights = Index{1} << 28;
 
   void arrange_coefficients() {
@@ -181,6 +184,9 @@ class Model {
         weights_[(k * width_) + position_of(output.features[e])] = output.values[e];
       }
     }
+    if (is_dense_ || !is_single_ || features() > kMostTabulatedFeatures) return;
+    by_feature_.assign(features(), 0.0);
+    for (Index j = 0; j < width_; ++j) by_feature_[used_[j]] = weights_[j];
   }
 
   void index_levels() {
@@ -225,6 +231,43 @@ class Model {
     if (position < 0) return;
     if (!std::isfinite(value)) reject_feature(feature);
     for (Index k = 0; k < outputs(); ++k) out[k] += value * weights_[(k * width_) + position];
+  }
+
+  static Index checked(Index index, Index length) {
+    if (index < 0 || index >= length) detail::reject("sparse X has an index that is out of range");
+    return index;
+  }
+
+  template <class View>
+  void add_sparse_row(const View& x, Range entries, double* out) const {
+    const std::vector<double>& weights = is_dense_ ? weights_ : by_feature_;
+    if (is_single_ && !weights.empty()) {
+      double sum = 0.0;
+      for (Index e = entries.first; e < entries.second; ++e) {
+        sum += x.values[e] * weights[checked(x.indices[e], x.cols)];
+      }
+      if (std::isfinite(sum)) {
+        *out += sum;
+        return;
+      }
+    }
+    for (Index e = entries.first; e < entries.second; ++e) {
+      add_entry(checked(x.indices[e], x.cols), x.values[e], out);
+    }
+  }
+
+  template <class View>
+  void add_sparse_column(const View& x, Range entries, Index position, double* out) const {
+    const Index count = outputs();
+    for (Index k = 0; k < count; ++k) {
+      const double weight = weights_[(k * width_) + position];
+      double check = 0.0;
+      for (Index e = entries.first; e < entries.second; ++e) {
+        out[(checked(x.indices[e], x.rows) * count) + k] += x.values[e] * weight;
+        check += 0.0 * x.values[e];
+      }
+      if (std::isnan(check)) reject_feature(feature_at(position));
+    }
   }
 
   template <class Scalar>
@@ -289,6 +332,7 @@ class Model {
   std::vector<double> weights_;  // Outputs x width, by output.
   std::vector<Index> used_;      // The feature at each position, for a sparse model.
   std::vector<Index> slots_;
+  std::vector<double> by_feature_;  // A sparse model's weights with its zeros, for sparse rows.
   std::vector<Index> first_features_;
   std::vector<std::vector<Index>> level_orders_;
 };

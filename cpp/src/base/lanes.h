@@ -73,7 +73,10 @@ inline Lanes sum(const LaneVector& vectors) {
   return total;
 }
 
-inline double sum(const Values& values) { return as_vector(values).sum(); }
+inline double sum(const Values& values) { return sum(VectorView{values.data(), size_of(values)}); }
+
+/// What a product for this many distinct lanes costs, as a share of one for all of them.
+inline double lane_share(Index distinct) { return distinct == 1 ? 0.35 : 1.0; }
 
 /// Calls product(input, output), and on one lane alone where all are the same. Spare lanes repeat
 /// the last, so that is the case in a fit at one alpha.
@@ -96,14 +99,15 @@ enum class Along : std::uint8_t { kInputs, kOutputs };
 
 namespace detail {
 
-template <Index kCount, class Line>
-void accumulate_tile(const Line& line, Index first_output, Index begin, Index end,
-                     const Lanes* input, Lanes* output) {
+template <Index kCount, class Line, class Fetch>
+void accumulate_tile(const Line& line, const Fetch& fetch, Index first_output, Index begin,
+                     Index end, const Lanes* input, Lanes* output) {
   // Maps are read into registers. A plain copy of Lanes may go by way of the stack.
   std::array<Lanes, kCount> sums;
 #pragma GCC unroll 8
   for (Index o = 0; o < kCount; ++o) sums[o] = Lanes::MapAligned(output[first_output + o].data());
   for (Index i = begin; i < end; ++i) {
+    fetch(first_output, i);
     const Lanes factor = Lanes::MapAligned(input[i].data());
 #pragma GCC unroll 8
     for (Index o = 0; o < kCount; ++o) sums[o] += line(first_output + o, i) * factor;
@@ -112,24 +116,34 @@ void accumulate_tile(const Line& line, Index first_output, Index begin, Index en
   for (Index o = 0; o < kCount; ++o) Lanes::MapAligned(output[first_output + o].data()) = sums[o];
 }
 
+struct NoFetch {
+  void operator()(Index /*output*/, Index /*input*/) const {}
+};
+
 }  // namespace detail
 
+/// Inputs that are read side by side, where memory runs along the outputs: no more streams than the
+/// prefetcher follows.
+inline constexpr Index kStreams = 16;
+
 /// output[o] += sum_i entry(o, i) * input[i], for o in [begin, end) and i in [0, inputs).
-template <class Entry>
+/// fetch(o, i) is called at each step, and may ask for entries that come later.
+template <class Entry, class Fetch = detail::NoFetch>
 [[gnu::flatten]] void accumulate_products(const Entry entry, Along along, Index begin, Index end,
-                                          Index inputs, const Lanes* input, Lanes* output) {
+                                          Index inputs, const Lanes* input, Lanes* output,
+                                          const Fetch fetch = {}) {
   // Eight registers of sums hide the latency of a multiply-add.
   constexpr Index kTile = kRegisterWidth;
-  // Long runs along memory; across it, no more streams than the prefetcher follows.
-  const Index depth = along == Along::kInputs ? 4096 : 16;
+  const Index depth = along == Along::kInputs ? 4096 : kStreams;
   for (Index first = 0; first < inputs; first += depth) {
     const Index last = std::min(first + depth, inputs);
     Index o = begin;
     for (; o + kTile <= end; o += kTile) {
-      detail::accumulate_tile<kTile>(entry, o, first, last, input, output);
+      detail::accumulate_tile<kTile>(entry, fetch, o, first, last, input, output);
     }
-    for (; o + 2 <= end; o += 2) detail::accumulate_tile<2>(entry, o, first, last, input, output);
-    for (; o < end; ++o) detail::accumulate_tile<1>(entry, o, first, last, input, output);
+    for (; o + 2 <= end; o += 2)
+      detail::accumulate_tile<2>(entry, fetch, o, first, last, input, output);
+    for (; o < end; ++o) detail::accumulate_tile<1>(entry, fetch, o, first, last, input, output);
   }
 }
 

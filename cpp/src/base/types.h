@@ -61,4 +61,7 @@ inline Matrix copy_of(const DenseView<double>& view) {
 
 inline Eigen::Map<const Vector> as_vector(VectorView view) { return {view.data, view.size}; }
 
+/// Eigen would order a plain sum by the data's alignment, and so vary in its last bit between runs.
+inline double sum(VectorView view) { return (1.0 * as_vector(view)).sum(); }
+
 }  // namespace riata

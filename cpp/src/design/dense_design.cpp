@@ -16,6 +16,8 @@ constexpr Cost kStreamCost = 2.0;
 constexpr double kPassesPerProduct = 2.5;
 // Entries of X to read between two checks for an interruption: some tens of milliseconds.
 constexpr Index kEntriesPerPoll = Index{1} << 25;
+// With this many rows for each column, threads take rows and keep sums of their own.
+constexpr Index kLeastRowsPerColumn = 1;
 
 template <class Scalar>
 class DenseDesign final : public Design {
@@ -63,7 +65,17 @@ class DenseDesign final : public Design {
     const auto entry = [x = x_, list = columns.data()](Index i, Index c) -> double {
       return x(i, list[c]);
     };
-    product(entry, along_rows(), coefficients, fit);
+    if (x_.col_stride == 1) {
+      const auto fetch = [x = x_, list = columns.data()](Index i, Index c) {
+        __builtin_prefetch(
+            x.data +
+            (std::min(i + kLanes + (c & (kRegisterWidth - 1)), x.rows - 1) * x.row_stride) +
+            list[c]);
+      };
+      product(entry, Along::kInputs, coefficients, fit, fetch);
+    } else {
+      product(entry, along_rows(), coefficients, fit);
+    }
     const Lanes mean = dot(gather(centre_, columns), coefficients);
     for (Lanes& value : fit) value -= mean;
     return fit;
@@ -77,7 +89,9 @@ class DenseDesign final : public Design {
       product(entry, along_columns(), by_row, output);
       return;
     }
-    if (x_.col_stride == 1 && columns == all_) {
+    if (x_.col_stride == 1 && x_.rows >= kLeastRowsPerColumn * size_of(columns)) {
+      transpose_by_rows(columns, by_row, output);
+    } else if (x_.col_stride == 1 && columns == all_) {
       const auto entry = [x = x_](Index j, Index i) -> double {
         return x.data[(i * x.row_stride) + j];
       };
@@ -100,7 +114,8 @@ class DenseDesign final : public Design {
     const Cost cost = pass_cost(size_of(columns)) / 2;
     if (x_.row_stride == 1) {
       in_pieces(x_.rows, cost, [&](Range rows) {
-        add_lines(column_line(columns), {0, size_of(columns)}, coefficients.data(), rows, fit.data());
+        add_lines(column_line(columns), {0, size_of(columns)}, coefficients.data(), rows,
+                  fit.data());
       });
     } else if (reads_whole_rows(columns)) {
       Values all(x_.cols, 0.0);
@@ -110,7 +125,8 @@ class DenseDesign final : public Design {
     } else {
       in_pieces(x_.rows, kLanes * cost, [&](Range rows) {
         for (Index i = rows.begin; i < rows.end; ++i) {
-          for (Index c = 0; c < size_of(columns); ++c) fit[i] += x_(i, columns[c]) * coefficients[c];
+          for (Index c = 0; c < size_of(columns); ++c)
+            fit[i] += x_(i, columns[c]) * coefficients[c];
         }
       });
     }
@@ -131,7 +147,10 @@ class DenseDesign final : public Design {
       in_pieces(size_of(columns), pass_cost(size_of(columns)) / 2,
                 [&](Range some) { dot_lines(column_line(columns), some, by_row, output.data()); });
     } else {
-      const Vector all = sum_of_rows(by_row);
+      const Values all =
+          sum_over_rows<double>(x_.cols, pass_cost(x_.cols) / 2, [&](Range rows, double* sums) {
+            add_lines(row_line(), rows, by_row.data(), {0, x_.cols}, sums);
+          });
       for (Index c = 0; c < size_of(columns); ++c) output[c] = all[columns[c]];
     }
     const double total = sum(by_row);
@@ -205,23 +224,41 @@ class DenseDesign final : public Design {
     });
   }
 
-  // X' by_row for a matrix that is stored by row. Each thread sums its own rows.
-  [[nodiscard]] Vector sum_of_rows(const Values& by_row) const {
-    const Index parts = context_.threads_for(pass_cost(x_.cols) / 2);
-    const Index step = round_up(ceil_div(kEntriesPerPoll, x_.cols), kLinesAtOnce);
-    std::vector<Vector> sums(parts);
+  // The sum over blocks of rows of add(rows, sums). Each thread has sums of its own.
+  template <class Value, class Add>
+  [[nodiscard]] std::vector<Value> sum_over_rows(Index size, Cost cost, const Add& add) const {
+    const Index parts = context_.threads_for(cost);
+    const Index step = round_up(ceil_div(kEntriesPerPoll, size + 1), kStreams);
+    std::vector<std::vector<Value>> sums(parts);
     context_.parallel_for(parts, parts, [&](Index part) {
       const Range mine = piece_of(x_.rows, parts, part);
-      // Spare room keeps two threads' sums off one cache line.
-      sums[part].setZero(x_.cols + (2 * kLanes));
+      sums[part].assign(size, filled<Value>(0.0));
       for (Index first = mine.begin; first < mine.end; first += step) {
         context_.poll();
-        add_lines(row_line(), {first, std::min(first + step, mine.end)}, by_row.data(),
-                  {0, x_.cols}, sums[part].data());
+        add(Range{first, std::min(first + step, mine.end)}, sums[part].data());
       }
     });
-    for (Index part = 1; part < parts; ++part) sums.front() += sums[part];
+    for (Index part = 1; part < parts; ++part) {
+      for (Index c = 0; c < size; ++c) sums.front()[c] += sums[part][c];
+    }
     return std::move(sums.front());
+  }
+
+  // Rows are too short for the processor to see what comes next, so they are asked for.
+  void transpose_by_rows(const Indices& columns, const LaneVector& by_row,
+                         LaneVector& output) const {
+    const Index count = size_of(columns);
+    output = sum_over_rows<Lanes>(count, pass_cost(count), [&](Range rows, Lanes* sums) {
+      const Scalar* const top = x_.data + (rows.begin * x_.row_stride);
+      const auto entry = [top, stride = x_.row_stride, list = columns.data()](
+                             Index c, Index i) -> double { return top[(i * stride) + list[c]]; };
+      const auto fetch = [top, stride = x_.row_stride, list = columns.data(),
+                          last = rows.size() - 1](Index c, Index i) {
+        __builtin_prefetch(top + (std::min(i + kStreams, last) * stride) + list[c]);
+      };
+      accumulate_products(entry, Along::kOutputs, 0, count, rows.size(), &by_row[rows.begin], sums,
+                          fetch);
+    });
   }
 
   // How memory runs in a product with one output for each row of X, or for each column.
@@ -241,8 +278,9 @@ class DenseDesign final : public Design {
   }
 
   // Sets output[o] to sum_i entry(o, i) * input[i], on threads.
-  template <class Entry>
-  void product(const Entry& entry, Along along, const LaneVector& input, LaneVector& output) const {
+  template <class Entry, class... Fetch>
+  void product(const Entry& entry, Along along, const LaneVector& input, LaneVector& output,
+               const Fetch&... fetch) const {
     const Index inputs = size_of(input);
     const Index step = round_up(ceil_div(kEntriesPerPoll, inputs + 1), kLanes);
     const Cost cost = kStreamCost * real(inputs) * real(size_of(output));
@@ -251,7 +289,7 @@ class DenseDesign final : public Design {
       for (Index first = range.begin; first < range.end; first += step) {
         context_.poll();
         accumulate_products(entry, along, first, std::min(first + step, range.end), inputs,
-                            input.data(), output.data());
+                            input.data(), output.data(), fetch...);
       }
     });
   }

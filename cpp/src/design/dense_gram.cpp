@@ -19,8 +19,8 @@ void mirror_lower(MatrixRef square) {
 
 void multiply_columns(const ConstMatrixRef& matrix, const Indices& columns, const LaneVector& input,
                       LaneVector& output, const Context& context) {
-  const auto line = [data = matrix.data(), stride = matrix.outerStride(), list = columns.data()](
-                        Index i) { return data + (list[i] * stride); };
+  const auto line = [data = matrix.data(), stride = matrix.outerStride(),
+                     list = columns.data()](Index i) { return data + (list[i] * stride); };
   const Cost cost = real(matrix.rows()) * real(size_of(columns));
   on_distinct_lanes(input, output, [&](const auto& factors, auto& sums) {
     if constexpr (std::is_same_v<decltype(sums), Values&>) {

@@ -26,7 +26,7 @@ Weights::Weights(VectorView given, Index rows)
     : given_(given), rows_(rows), scale_(1.0 / real(rows)) {
   if (given.empty()) return;
   as_vector(given).maxCoeff(&heaviest_);
-  scale_ = 1.0 / as_vector(given).sum();
+  scale_ = 1.0 / sum(given);
   require(std::isnormal(scale_), "sample_weight has a sum outside the range of float64");
 }
 

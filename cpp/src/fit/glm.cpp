@@ -3,6 +3,7 @@
 #include "base/checks.h"
 #include "fit/alpha_grid.h"
 #include "fit/parameters.h"
+#include "fit/strands.h"
 #include "solve/newton.h"
 #include "solve/path_solver.h"
 
@@ -44,10 +45,13 @@ class Glm {
     return {hessian_, spread_, Vector::Zero(spread_.size()), penalty_, scale_};
   }
 
-  void solve(const Quadratic& problem, const std::vector<double>& alphas, const Vector& start,
-             const Stopping& stopping, const GlmReceiver& receive) {
+  // Each call has a Hessian of its own, so that calls may run side by side.
+  void solve(const Quadratic& shape, const std::vector<double>& alphas, const Vector& start,
+             const Stopping& stopping, const GlmReceiver& receive) const {
+    Hessian hessian(model_, context_);
+    const Quadratic problem{hessian, shape.spread, shape.linear, shape.penalty, shape.scale};
     WorkingSet set(problem);
-    NewtonSolver solver(set, model_, hessian_, curvature_, stopping, context_);
+    NewtonSolver solver(set, model_, hessian, curvature_, stopping, context_);
     solve_path(set, solver, alphas, start, stopping,
                [&](const PathPoint& point) { receive(point, solver.losses()[point.lane]); });
   }
@@ -71,7 +75,7 @@ class Glm {
 
   const Context& context_;
   LinearModel model_;
-  Hessian hessian_;
+  Hessian hessian_;  // Only stands in for one, in `problem`.
   Vector start_;
   Vector spread_;
   Penalty penalty_;
@@ -95,7 +99,7 @@ Vector dense_of(const PathPoint& point, Index size) {
 }
 
 // Half the mean deviance with the intercepts alone.
-double null_loss(Glm glm, Index stride, const Stopping& stopping) {
+double null_loss(const Glm& glm, Index stride, const Stopping& stopping) {
   Quadratic problem = glm.problem();
   for (Index v = 0; v < size_of(problem.penalty); ++v) {
     if ((v + 1) % stride != 0) problem.penalty[v] = {0.0, 0.0, {0.0, 0.0}};
@@ -106,14 +110,24 @@ double null_loss(Glm glm, Index stride, const Stopping& stopping) {
   return found;
 }
 
-// Adding the same to every class changes no probability. Where no penalty or bound settles that
-// freedom, the variables are made to sum to zero over the classes.
+// Adding the same to every class changes no probability. Where the penalty and the bounds leave
+// some of that freedom, the shift with the least norm is taken, so that the solution is unique.
 void centre_over_classes(const Parameters& parameters, double alpha, MatrixRef x) {
-  const Penalty& penalty = parameters.penalty();
+  const Index classes = x.cols();
+  Vector sorted(classes);
   for (Index j = 0; j < x.rows(); ++j) {
-    const bool is_open = j == size_of(penalty) || (!penalty[j].times(alpha).is_penalized() &&
-                                                   !penalty[j].bounds.is_finite());
-    if (is_open) x.row(j).array() -= x.row(j).mean();
+    const bool is_intercept = j == size_of(parameters.penalty());
+    const CoordinatePenalty penalty =
+        is_intercept ? CoordinatePenalty{} : parameters.penalty()[j].times(alpha);
+    if (penalty.bounds.is_finite() || penalty.l2 > 0 || x.row(j).isZero(0.0)) continue;
+    Interval shifts;
+    if (penalty.l1 > 0) {
+      // The l1 norm is least about any median.
+      sorted = x.row(j);
+      std::sort(sorted.begin(), sorted.end());
+      shifts = {sorted[(classes - 1) / 2], sorted[classes / 2]};
+    }
+    x.row(j).array() -= shifts.clamp(x.row(j).mean());
   }
 }
 
@@ -175,7 +189,7 @@ std::vector<Path> fit_glm_path(const Data& data, const Loss& loss, const PathOpt
     offset.colwise() +=
         as_vector(design->times(design->all_columns(), values_of(parameters.anchor())));
   }
-  Glm glm(*design, loss, std::move(offset), parameters, context);
+  const Glm glm(*design, loss, std::move(offset), parameters, context);
   const Quadratic problem = glm.problem();
 
   // This also finds out whether the unpenalized columns leave an optimum at any alpha.
@@ -209,8 +223,15 @@ std::vector<Path> fit_glm_path(const Data& data, const Loss& loss, const PathOpt
       solution.iterations = point.iterations;
     }
   };
-  glm.solve(problem, {descending.begin(), descending.begin() + positive}, start, options.stopping,
-            [&](const PathPoint& point, double value) { keep(point.position, point, value); });
+  const Cost pass = real(outputs) * design->restricted_cost(design->all_columns());
+  in_strands({descending.begin(), descending.begin() + positive},
+             strand_count(positive, pass, context), context,
+             [&](const std::vector<double>& strand, const auto& position_of) {
+               glm.solve(problem, strand, start, options.stopping,
+                         [&](const PathPoint& point, double value) {
+                           keep(position_of(point.position), point, value);
+                         });
+             });
   if (positive == size_of(alphas)) return paths;
   // No penalty is a case of its own: every column is in, and there may be no optimum.
   Quadratic unpenalized = problem;

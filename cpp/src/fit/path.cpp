@@ -6,6 +6,7 @@
 #include "fit/alpha_grid.h"
 #include "fit/glm.h"
 #include "fit/least_squares.h"
+#include "fit/strands.h"
 
 namespace riata {
 namespace {
@@ -60,10 +61,16 @@ Path fit_by_engine(const LeastSquares& loss, Index target, const std::vector<dou
   if (!options.warm_start.empty())
     start = loss.parameters().to_variables(options.warm_start, target);
   Path path(alphas.size());
-  solve_path(problem, descending, start, options.stopping, context, [&](const PathPoint& point) {
-    path[order[point.position]] =
-        loss.to_solution(problem, target, descending[point.position], point, options.duality_gap);
-  });
+  // Otherwise each strand would compute the same entries of G.
+  const Cost pass = problem.gram.whole() ? real(start.size()) * real(start.size()) : kInfinity;
+  in_strands(
+      descending, strand_count(size_of(order), pass, context), context,
+      [&](const std::vector<double>& strand, const auto& position_of) {
+        solve_path(problem, strand, start, options.stopping, context, [&](const PathPoint& point) {
+          path[order[position_of(point.position)]] =
+              loss.to_solution(problem, target, strand[point.position], point, options.duality_gap);
+        });
+      });
   return path;
 }
 

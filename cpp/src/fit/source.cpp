@@ -22,7 +22,7 @@ Source::Source(const Data& data, bool centre, double expected_products, const Co
       centre_(centre),
       rows_(real(data.sample_weight.empty() ? data.y.rows
                                             : (as_vector(data.sample_weight).array() > 0).count())),
-      total_weight_(data.sample_weight.empty() ? rows_ : as_vector(data.sample_weight).sum()),
+      total_weight_(data.sample_weight.empty() ? rows_ : sum(data.sample_weight)),
       targets_(data) {
   design_ = make_design(
       data.x,

@@ -20,7 +20,7 @@ struct Exposure {
   Index first = 0;
   Index end = 0;
   bool enters_late = false;  // After the first event time of its stratum.
-  bool is_tied = false;  // It has an event that Efron's rule shares with others.
+  bool is_tied = false;      // It has an event that Efron's rule shares with others.
 };
 
 double larger(double a, double b) { return std::max(a, b); }
@@ -34,7 +34,8 @@ void transform_each(LaneVector& values, Lanes (*function)(const Lanes&)) {
 void transform_each(Values& values, Lanes (*function)(const Lanes&)) {
   const Index count = size_of(values);
   values.resize(round_up(count, kLanes), 1.0);
-  for (Index i = 0; i < count; i += kLanes) Lanes::Map(&values[i]) = function(Lanes::Map(&values[i]));
+  for (Index i = 0; i < count; i += kLanes)
+    Lanes::Map(&values[i]) = function(Lanes::Map(&values[i]));
   values.resize(count);
 }
 
@@ -71,7 +72,8 @@ class Cox final : public Loss {
     const Values totals = totals_of(risks);
     Values expected(risks.size(), 0.0);
     spread(
-        totals, [&](Index t, double total) { return terms_[t].weight / larger(total, kLeastTotal); },
+        totals,
+        [&](Index t, double total) { return terms_[t].weight / larger(total, kLeastTotal); },
         [&](Index row, double hazard) { expected[row] = risks[row] * hazard; });
     return {as_vector(expected), Coupling([this, risks, totals](const auto& input, auto& output) {
               auto moved = input[0];

@@ -1,13 +1,53 @@
 #include "loss/loss.h"
 
+#include <cstring>
+
 #include "base/checks.h"
 
 namespace riata {
+namespace {
 
+constexpr double factorial(int count) {
+  double product = 1.0;
+  for (int k = 2; k <= count; ++k) product *= k;
+  return product;
+}
+
+}  // namespace
+
+// 2^n exp(r), with |r| <= log(2) / 2. The clipping spares it the special cases that make Eigen's
+// three times as slow.
 Lanes exp_of(const Lanes& values) {
   // Products of the results stay finite and normal, so a wild step costs only a backtrack.
   constexpr double kLargest = 500.0;
-  return values.min(kLargest).max(-kLargest).exp();
+  constexpr double kLog2 = 0.693147180559945309;
+  // log(2) in two parts, the first short enough for its product with n to be exact.
+  constexpr double kLog2Head = 0x1.62e42feep-1;
+  constexpr double kLog2Tail = 0x1.a39ef35793c76p-33;
+  // Adding this rounds to a whole number, and leaves it in the low bits with the exponent's bias.
+  constexpr double kRounder = 0x1.8p52 + 1023;
+  constexpr int kMantissaBits = 52;
+  constexpr int kTerms = 13;  // The next is below rounding.
+
+  const Lanes x = values.min(kLargest).max(-kLargest);
+  const Lanes rounded = (x * (1 / kLog2)) + kRounder;
+  const Lanes n = rounded - kRounder;
+  const Lanes r = (x - (n * kLog2Head)) - (n * kLog2Tail);
+  // The even and the odd terms are summed apart, which halves the wait.
+  const Lanes square = r.square();
+  Lanes even = Lanes::Zero();
+  Lanes odd = Lanes::Zero();
+#pragma GCC unroll 8
+  for (int k = kTerms - 1; k >= 2; k -= 2) {
+    even = (even * square) + (1 / factorial(k));
+    odd = (odd * square) + (1 / factorial(k + 1));
+  }
+  std::array<std::uint64_t, kLanes> bits{};
+  std::memcpy(bits.data(), rounded.data(), sizeof bits);
+  for (std::uint64_t& word : bits) word <<= kMantissaBits;
+  Lanes power;
+  std::memcpy(power.data(), bits.data(), sizeof bits);
+  return (1 + (r + (square * (even + (r * odd))))) * power;
 }
 
 Lanes log_of(const Lanes& values) { return values.log(); }
@@ -92,7 +132,7 @@ std::vector<double> deviances(const FamilyOptions& family, const DenseView<doubl
   const auto loss = make_loss({family, y, Weights(sample_weight, y.rows), context});
   const Index outputs = loss->outputs();
   require(linear.cols % outputs == 0, "linear needs ", outputs, " columns for each fit");
-  const double weight = sample_weight.empty() ? real(y.rows) : as_vector(sample_weight).sum();
+  const double weight = sample_weight.empty() ? real(y.rows) : sum(sample_weight);
   std::vector<double> totals(linear.cols / outputs);
   Predictors<Lanes> values(outputs, LaneVector(y.rows, Lanes::Zero()));
   for (Index first = 0; first < size_of(totals); first += kLanes) {

@@ -117,7 +117,7 @@ std::unique_ptr<Loss> make_huber(const LossInput& input);
 std::unique_ptr<Loss> make_squared_hinge(const LossInput& input);
 std::unique_ptr<Loss> make_cox(const LossInput& input);
 
-// Out of line, because Eigen's vectorized versions are long.
+// Out of line, because they are long.
 Lanes exp_of(const Lanes& values);
 Lanes log_of(const Lanes& values);
 /// log(1 + values), with all its digits for small values.

@@ -17,25 +17,25 @@ class Multinomial final : public RowLoss<Multinomial> {
   // The other classes are summed apart, so that a confident row keeps all its digits.
   template <class Constant, class Linear>
   [[nodiscard]] Lanes row_loss(const Constant& constant, const Linear& linear) const {
-    const Lanes zero = Lanes::Zero();
-    const auto by_label = [label = constant(0)](Index k, const Lanes& own, const Lanes& other) {
-      return where_positive((label - real(k)).abs(), other, own);
-    };
+    const auto is_other = [&](Index k) -> Lanes { return (constant(0) - real(k)).abs().min(1.0); };
     Lanes largest = Lanes::Constant(-kInfinity);
-    Lanes own = zero;
+    Lanes own = Lanes::Zero();
     for (Index k = 0; k < outputs(); ++k) {
       largest = largest.max(linear(k));
-      own += by_label(k, linear(k), zero);
+      own += (1 - is_other(k)) * linear(k);
     }
-    Lanes own_odds = zero;
-    Lanes others = zero;
+    Lanes own_odds = Lanes::Zero();
+    Lanes others = Lanes::Zero();
     for (Index k = 0; k < outputs(); ++k) {
-      linear(k) = exp_of(linear(k) - largest);
-      own_odds += by_label(k, linear(k), zero);
-      others += by_label(k, zero, linear(k));
+      const Lanes odds = exp_of(linear(k) - largest);
+      linear(k) = is_other(k) * odds;
+      own_odds += odds - linear(k);
+      others += linear(k);
     }
     const Lanes inverse_total = (own_odds + others).inverse();
-    for (Index k = 0; k < outputs(); ++k) linear(k) = by_label(k, -others, linear(k)) * inverse_total;
+    for (Index k = 0; k < outputs(); ++k) {
+      linear(k) = (linear(k) - ((1 - is_other(k)) * others)) * inverse_total;
+    }
     return log1p_of((own_odds - 1) + others) + (largest - own);
   }
 

@@ -5,7 +5,8 @@
 namespace riata {
 
 /// `yes` in the lanes where `test` is positive, and `no` in the others.
-inline Lanes where_positive(const Lanes& test, const Lanes& yes, const Lanes& no) {
+[[gnu::always_inline]] inline Lanes where_positive(const Lanes& test, const Lanes& yes,
+                                                   const Lanes& no) {
   Lanes chosen;
   for (Index lane = 0; lane < kLanes; ++lane) chosen[lane] = test[lane] > 0 ? yes[lane] : no[lane];
   return chosen;
@@ -43,9 +44,9 @@ class RowLoss : public Loss {
       for (Index i = rows.begin; i < rows.end; i += kLanes) {
         const Lanes weight = weights_.segment<kLanes>(i);
         for (Index k = 0; k < size_of(linear); ++k) linear[k] = Lanes::Map(&values[k][i]);
-        const Lanes loss = derived().row_loss(
-            [&](Index j) -> Lanes { return Lanes::Map(&constants_(i, j)); },
-            [&](Index k) -> Lanes& { return linear[k]; });
+        const Lanes loss =
+            derived().row_loss([&](Index j) -> Lanes { return Lanes::Map(&constants_(i, j)); },
+                               [&](Index k) -> Lanes& { return linear[k]; });
         total += where_positive(weight, weight * loss, zero);
         for (Index k = 0; k < size_of(linear); ++k) {
           Lanes::Map(&values[k][i]) = where_positive(weight, weight * linear[k], zero);

@@ -35,7 +35,10 @@ class Tweedie final : public RowLoss<Tweedie> {
 
   [[nodiscard]] Curvature curvature(const Matrix& linear) const override {
     const auto power_of = [&](double rate) -> Eigen::ArrayXd {
-      return (rate * (linear.col(0) - constants_.col(kLogY).head(linear.rows()))).array().min(kLargestExponent).exp();
+      return (rate * (linear.col(0) - constants_.col(kLogY).head(linear.rows())))
+          .array()
+          .min(kLargestExponent)
+          .exp();
     };
     const Eigen::ArrayXd rising = a_ * power_of(a_);
     const Eigen::ArrayXd falling = b_ * power_of(b_);

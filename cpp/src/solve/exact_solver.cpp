@@ -22,14 +22,14 @@ Cost ExactSolver::factoring_cost(Index from, Index to) {
   return ((cube(to) - cube(from)) / (4 * kLanes)) + (2 * real(to) * real(to - from));
 }
 
-Cost ExactSolver::cost(Index points, Index size) const {
+Cost ExactSolver::cost(Index points, Index size, Index edits) const {
   constexpr double kSolvesPerPoint = 4.0;
   const bool refactors =
       std::any_of(set_.penalty().begin(), set_.penalty().end(),
                   [](const CoordinatePenalty& penalty) { return penalty.l2 > 0; });
   const Cost factoring = refactors ? real(points) * factoring_cost(0, size)
                                    : factoring_cost(std::min(factor_.size(), size), size);
-  return factoring +
+  return factoring + (real(edits) * real(size) * real(size)) +
          (real(points) * kSolvesPerPoint * kStreamCost * real(size) * real(set_.size()));
 }
 

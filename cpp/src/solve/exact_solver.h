@@ -20,8 +20,9 @@ class ExactSolver {
   /// The slots that are in the factor. They must keep their columns.
   [[nodiscard]] const Indices& support() const { return support_; }
 
-  /// The cost of `points` solutions whose support grows to about `size`.
-  [[nodiscard]] Cost cost(Index points, Index size) const;
+  /// The cost of `points` solutions whose support grows to about `size`, with `edits` more
+  /// columns that enter or leave.
+  [[nodiscard]] Cost cost(Index points, Index size, Index edits) const;
   static Cost factoring_cost(Index from, Index to);
 
  private:

@@ -155,8 +155,8 @@ Matrix Hessian::leading_block(const Indices& variables, Index count) const {
     if (intercept < count) result(intercept, intercept) = total;
     const Index wanted = intercept < count ? size_of(columns) : leading;
     Values sums(wanted);
-    model_.design().transpose_times({columns.begin(), columns.begin() + wanted},
-                                    values_of(weights), sums);
+    model_.design().transpose_times({columns.begin(), columns.begin() + wanted}, values_of(weights),
+                                    sums);
     for (Index c = 0; c < wanted; ++c) {
       result(std::max(intercept, positions[c]), std::min(intercept, positions[c])) = sums[c];
     }

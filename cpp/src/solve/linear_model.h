@@ -11,7 +11,10 @@ class LinearModel {
  public:
   /// `offset` is rows x outputs.
   LinearModel(const Design& design, const Loss& loss, Matrix offset)
-      : design_(design), loss_(loss), offset_(std::move(offset)), has_offset_(!offset_.isZero(0.0)) {}
+      : design_(design),
+        loss_(loss),
+        offset_(std::move(offset)),
+        has_offset_(!offset_.isZero(0.0)) {}
 
   [[nodiscard]] const Design& design() const { return design_; }
   [[nodiscard]] const Loss& loss() const { return loss_; }

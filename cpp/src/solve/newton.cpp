@@ -11,15 +11,17 @@ constexpr double kLeastDamping = 1e-13;
 constexpr double kDampingAfterCut = 1e-3;
 constexpr double kDampingChange = 10.0;
 // A step that leaves more than this share of the violation counts towards a new Hessian.
-constexpr double kSlowContraction = 0.2;
+constexpr double kSlowContraction = 0.25;
 // The model's own solution need be no better than the model.
-constexpr double kModelReduction = 0.02;
+constexpr double kModelReduction = 0.1;
 // A single fit stops this far short while its working set is still growing.
 constexpr double kRoughTolerance = 1e-4;
+constexpr double kRoughReduction = 0.1;
 constexpr Index kMostCuts = 40;
 // Objectives that differ by less than this share may differ by rounding.
 constexpr double kObjectiveNoise = 1e-12;
 constexpr Cost kLossCost = 60.0;
+constexpr double kProductsPerStep = 10.0;
 
 }  // namespace
 
@@ -31,7 +33,7 @@ NewtonSolver::NewtonSolver(WorkingSet& set, const LinearModel& model, Hessian& h
       hessian_(hessian),
       typical_curvature_(typical_curvature),
       stopping_(stopping),
-      steps_(set, Stopping{stopping.tol}, context),
+      steps_(set, Stopping{stopping.tol}, context, kProductsPerStep),
       all_(first_indices(model.variables())),
       // For one output the diagonal alone is cheaper by far, and usually near enough.
       keeps_coupling_(model.loss().outputs() > 1),
@@ -87,7 +89,10 @@ double NewtonSolver::tolerance_of(const State& state) const {
   const bool fades = state.alpha > 0 && model_.loss().cause_of_divergence() != nullptr;
   const double left =
       fades ? std::clamp(2 * state.objective / (scale * scale), kMostTightening, 1.0) : 1.0;
-  return std::max(left * tolerance_at(set_, state.alpha, state.x, stopping_.tol),
+  // On this few entries of X, two more digits cost microseconds.
+  constexpr Index kFewEntries = 2000;
+  const double extra = model_.design().rows() * model_.stride() <= kFewEntries ? 1e-2 : 1.0;
+  return std::max(extra * left * tolerance_at(set_, state.alpha, state.x, stopping_.tol),
                   set_.precision_at(state.x).noise());
 }
 
@@ -199,14 +204,15 @@ bool NewtonSolver::solve(const Iterate& older, const Iterate& newer, std::vector
   const bool is_unpenalized = window.front().alpha == 0;
   keeps_coupling_ = keeps_coupling_ || is_unpenalized;
 
-  const Cost step_cost =
-      model_.product_cost(set_.columns()) + (kLossCost * real(model_.offset().size()));
+  const double rough_tolerance =
+      std::max(kRoughTolerance * set_.problem().scale, kRoughReduction * states[0].violation);
+  const Cost step_cost = lane_share(size_of(window)) * (model_.product_cost(set_.columns()) +
+                                                        (kLossCost * real(model_.offset().size())));
   for (bool must_refresh = !has_hessian_;;) {
     Indices lanes;
     for (Index lane = 0; lane < size_of(window); ++lane) {
       const State& state = states[lane];
-      const double tolerance = rough ? kRoughTolerance * set_.problem().scale
-                                     : tolerance_of(state);
+      const double tolerance = rough ? rough_tolerance : tolerance_of(state);
       if (state.violation > tolerance && window[lane].iterations < stopping_.max_iter)
         lanes.push_back(lane);
     }
@@ -224,6 +230,12 @@ bool NewtonSolver::solve(const Iterate& older, const Iterate& newer, std::vector
     }
     if (contraction > kSlowContraction) wasted_ += step_cost + steps_.last_cost();
     must_refresh = share < kSlowContraction || (is_unpenalized && contraction > kSlowContraction);
+    // One point has the Hessian to itself, so a new one gives a true Newton step.
+    constexpr double kCheapShare = 0.3;
+    if (lanes.size() == 1 &&
+        steps_.refresh_cost(window.back()) < kCheapShare * (step_cost + steps_.last_cost())) {
+      must_refresh = true;
+    }
     if (steps_since_refresh_ == 1) {
       damping_ = share < 1 ? std::max(damping_ * kDampingChange / share, kDampingAfterCut)
                            : std::max(damping_ / kDampingChange, kLeastDamping);

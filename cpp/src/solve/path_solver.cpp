@@ -114,7 +114,8 @@ class PathSolver {
     LaneVector coefficients(used.size(), Lanes::Zero());
     for (const auto& [column, slot] : used) {
       for (Index lane = 0; lane < kLanes; ++lane) {
-        coefficients[size_of(columns)][lane] = window_[std::min(lane, size_of(window_) - 1)].x[slot];
+        coefficients[size_of(columns)][lane] =
+            window_[std::min(lane, size_of(window_) - 1)].x[slot];
       }
       columns.push_back(column);
     }
@@ -267,7 +268,8 @@ class PathSolver {
 void solve_path(const Quadratic& problem, const std::vector<double>& alphas, const Vector& start,
                 const Stopping& stopping, const Context& context, const PointReceiver& receive) {
   WorkingSet set(problem);
-  WindowSolver objective(set, stopping, context);
+  // A single fit has no line to start from, and begins again each time its working set grows.
+  WindowSolver objective(set, stopping, context, alphas.size() == 1 ? 120.0 : 40.0);
   solve_path(set, objective, alphas, start, stopping, receive);
 }
 

@@ -24,6 +24,8 @@ constexpr double kLeastAffordableSteps = 100.0;
 constexpr Cost kNegligibleCost = 1e8;
 // The gradient that conjugate gradients stop at, as a share of the first.
 constexpr double kIterativeReduction = 1e-14;
+// The estimate of a trace has a random error of about this size anyway.
+constexpr double kEstimateReduction = 1e-3;
 // `max_iter` counts rounds, and a round of the iterative solver has about this many steps.
 constexpr double kStepsPerRound = 100.0;
 
@@ -177,45 +179,45 @@ bool RidgeSolver::solve_iteratively(const Quadratic& loss, Cost budget,
   // Without a penalty, only a factorization can decide the rank after scaling the columns.
   if (affordable < kLeastAffordableSteps || (alpha_ == 0 && std::isfinite(budget))) return false;
 
-  // Lane 0 is the solution. The others are free, so they estimate the trace of H^-1 G from random
-  // signs z: with b = G z and H u = b, z'u has that trace as its mean.
-  const Vector spread = gather(spread_, movable_);
-  LaneVector signs(size, Lanes::Zero());
-  std::mt19937 random;
-  for (Index j = 0; j < size && extras_.effective_df; ++j) {
-    for (Index lane = 1; lane < kLanes; ++lane) signs[j][lane] = random() % 2 == 0 ? 1.0 : -1.0;
-    signs[j] /= spread[j];
-  }
-  LaneVector all(spread_.size(), Lanes::Zero());
-  if (extras_.effective_df) loss.gram.multiply(movable_, signs, all);
-  lane_of(all, 0) = loss.linear - (alpha_ * problem_.penalty_gradient(solution.x));
-
   // Preconditioning decides which of many solutions is reached, so least norm fixes its choice.
+  const Vector spread = gather(spread_, movable_);
   const Vector metric = alpha_ > 0 ? spread : gather(problem_.norm_scale, movable_);
-  ConjugateGradients cg(size);
-  Lanes first = Lanes::Zero();
-  for (Index j = 0; j < size; ++j) {
-    cg.residual[j] = all[movable_[j]];
-    cg.inverse[j].setConstant(1 / (metric[j] * metric[j]));
-    first = first.max(cg.residual[j].abs() / metric[j]);
-  }
-  constexpr double kEstimateReduction = 1e-6;
-  Lanes goal = kEstimateReduction * first;
-  goal[0] = kIterativeReduction * first[0];
+  const LaneProduct product = gram.restricted_to(movable_);
   const auto most_steps =
       static_cast<Index>(std::min({affordable, kStepsPerRound * real(stopping_.max_iter), 1e15}));
-  const Index steps = cg.run(
-      gram.restricted_to(movable_), [](Index /*j*/) { return 0.0; }, goal, most_steps, context_);
-  if (steps >= most_steps && std::isfinite(budget)) return false;
+  ConjugateGradients cg(size);
+  const auto solve_for = [&](const LaneVector& by_column, double reduction) {
+    Lanes first = Lanes::Zero();
+    for (Index j = 0; j < size; ++j) {
+      cg.residual[j] = by_column[movable_[j]];
+      cg.inverse[j].setConstant(1 / (metric[j] * metric[j]));
+      first = first.max(cg.residual[j].abs() / metric[j]);
+    }
+    return cg.run(
+        product, [](Index /*j*/) { return 0.0; }, reduction * first, most_steps, context_);
+  };
 
-  Lanes trace = Lanes::Zero();
-  for (Index j = 0; j < size; ++j) {
-    solution.x[movable_[j]] = cg.solution[j][0];
-    trace += signs[j] * cg.solution[j] * (spread[j] * spread[j]);
-  }
+  const Index steps =
+      solve_for(in_all_lanes(loss.linear - (alpha_ * problem_.penalty_gradient(solution.x))),
+                kIterativeReduction);
+  if (steps >= most_steps && std::isfinite(budget)) return false;
+  for (Index j = 0; j < size; ++j) solution.x[movable_[j]] = cg.solution[j][0];
   solution.gradient = loss.gram.apply(solution.x) - loss.linear;
-  solution.effective_df = trace.sum() / (kLanes - 1);
   solution.iterations = ceil_div(steps, static_cast<Index>(kStepsPerRound));
+  if (!extras_.effective_df) return true;
+
+  // For random signs z, and H u = G z, z'u has the trace of H^-1 G as its mean.
+  LaneVector signs(size);
+  std::mt19937 random;
+  for (Index j = 0; j < size; ++j) {
+    for (double& sign : signs[j]) sign = (random() % 2 == 0 ? 1.0 : -1.0) / spread[j];
+  }
+  LaneVector image(spread_.size());
+  loss.gram.multiply(movable_, signs, image);
+  solve_for(image, kEstimateReduction);
+  for (Index j = 0; j < size; ++j) {
+    solution.effective_df += (signs[j] * cg.solution[j]).mean() * spread[j] * spread[j];
+  }
   return true;
 }
 

@@ -61,16 +61,22 @@ bool WindowSolver::solve(const Iterate& older, const Iterate& newer, std::vector
   const Cost building =
       fits ? set_.gram_cost() / real(std::min(windows_left, kMostSharingWindows)) : kInfinity;
   const Iterate& latest = window.back().attempts > 0 ? window.back() : newer;
-  const Cost exact_cost = building + exact_.cost(size_of(window), expected_support(latest));
+  // A Newton step needs only a digit or two, and revisits supports that the factor has left.
+  const bool is_step = window.front().tolerance > 0;
+  const Index support = expected_support(latest);
+  const auto count = [](const Iterate& point) { return (point.x.array() != 0).count(); };
+  const Index edits = is_step ? std::abs(count(window.front()) - count(window.back())) : 0;
+  const Cost exact_cost = building + exact_.cost(size_of(window), support, edits);
 
-  const Cost stored_product = (size * size) + (kVectorCost * size);
-  const Cost design_product = gram.restricted_cost(set_.columns()) + (kVectorCost * size);
+  const double share = lane_share(size_of(window));
+  const Cost stored_product = (share * size * size) + (kVectorCost * size);
+  const Cost design_product = (share * gram.restricted_cost(set_.columns())) + (kVectorCost * size);
   const bool store =
       building + (products_per_window_ * stored_product) <= products_per_window_ * design_product;
   const Cost product_cost = store ? stored_product : design_product;
   const Cost budget = exact_cost - (store ? building : 0.0);
   const bool is_exact =
-      exact_cost <= kNegligibleCost || budget <= products_per_window_ * product_cost;
+      (!is_step && exact_cost <= kNegligibleCost) || budget <= products_per_window_ * product_cost;
   stores_gram_ = is_exact || store;
   last_cost_ = is_exact ? exact_cost - building : products_per_window_ * product_cost;
   if (is_exact) {

@@ -8,8 +8,13 @@ namespace riata {
 /// The quadratic objective, solved by whichever method costs least.
 class WindowSolver final : public Objective {
  public:
-  WindowSolver(WorkingSet& set, const Stopping& stopping, const Context& context)
-      : set_(set), stopping_(stopping), context_(context), exact_(set, stopping, context) {}
+  /// `products` is a first guess at how many the iterative solver takes for a window.
+  WindowSolver(WorkingSet& set, const Stopping& stopping, const Context& context, double products)
+      : set_(set),
+        stopping_(stopping),
+        context_(context),
+        exact_(set, stopping, context),
+        products_per_window_(products) {}
 
   bool solve(const Iterate& older, const Iterate& newer, std::vector<Iterate>& window,
              Index windows_left) override;
@@ -31,7 +36,7 @@ class WindowSolver final : public Objective {
   const Context& context_;
   ExactSolver exact_;
   /// Products with G that the iterative solver takes for a window, as last seen.
-  double products_per_window_ = 40.0;
+  double products_per_window_;
   double rough_products_ = 0.0;
   bool stores_gram_ = true;
   Cost last_cost_ = 0.0;

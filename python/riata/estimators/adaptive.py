@@ -1,6 +1,6 @@
 """The adaptive lasso and the non-negative garrote: a lasso weighted by a first-stage estimate."""
 
-from dataclasses import replace
+from dataclasses import field, replace
 
 import numpy as np
 from sklearn.base import RegressorMixin
@@ -9,14 +9,14 @@ from riata._scalars import as_size
 from riata._schema import PerColumn
 from riata._solve import PathOptions, solve_path
 from riata._types import Floats
-from riata.estimators.base import Fitted, FromMoments, one_target, parameters, positional
+from riata.estimators.base import Fitted, FromMoments, one_target, parameters
 from riata.estimators.cross_validated import GaussianCV, PathCV
 from riata.estimators.single import AtOneAlpha
 from riata.moments import Source
 from riata.path import Path
-from riata.selection.constraint import column_spread, reduced
 from riata.selection.cross_validation import CrossValidation
 from riata.selection.first_stage import first_stage, reweighted
+from riata.selection.sources import column_spread, reduced
 
 
 def _estimate(source: Source, options: PathOptions, given: PerColumn) -> Floats:
@@ -34,7 +34,7 @@ def _adapted(source: Source, options: PathOptions, estimate: Floats, power: floa
     return replace(options, model=reweighted(model, sizes, as_size(power, "power"), spread))
 
 
-@parameters(kw_only=True)
+@parameters
 class AdaptiveLasso(RegressorMixin, FromMoments, AtOneAlpha):
     """The lasso with the penalty factors 1 / abs(first-stage estimate)**power.
 
@@ -71,9 +71,9 @@ class AdaptiveLasso(RegressorMixin, FromMoments, AtOneAlpha):
         }
 
 
-@parameters(kw_only=True)
+@parameters
 class AdaptiveLassoCV(RegressorMixin, GaussianCV, PathCV):
-    """`AdaptiveLasso`, with alpha chosen as in `LassoCV`. The first stage is refitted in each fold."""
+    """`AdaptiveLasso`, with alpha chosen as in `LassoCV`. Each fold has its own first stage."""
 
     power: float = 1.0
 
@@ -90,7 +90,7 @@ class AdaptiveLassoCV(RegressorMixin, GaussianCV, PathCV):
         return {**self._search(cv, solve=solve), "first_stage_": estimates[0]}
 
 
-@parameters(kw_only=True)
+@parameters
 class NonNegativeGarrote(RegressorMixin, FromMoments):
     """Breiman's garrote: `coef = c * first_stage`, with c >= 0 and the penalty `alpha * sum(c)`.
 
@@ -108,7 +108,7 @@ class NonNegativeGarrote(RegressorMixin, FromMoments):
     array([0.9])
     """
 
-    alpha: float = positional(1.0)
+    alpha: float = field(default=1.0, kw_only=False)
     first_stage: PerColumn = None
     fit_intercept: bool = True
 

@@ -24,23 +24,19 @@ from riata.path import Path
 from riata.summary import Summary, summarize
 
 if TYPE_CHECKING:
-    from typing_extensions import Self
+    from typing_extensions import Self, dataclass_transform
 
-    parameters = dataclass
+    @dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
+    def parameters(cls: "type[_Value]") -> "type[_Value]": ...
 else:
     # scikit-learn supplies the repr, and estimators compare by identity.
-    def parameters(*, kw_only):
-        return dataclass(repr=False, eq=False, kw_only=kw_only)
+    parameters = dataclass(repr=False, eq=False, kw_only=True)
 
 
 _Value = TypeVar("_Value")
 _Source = TypeVar("_Source", bound=Source)
 # Attributes that a fit sets, by name.
 Fitted = dict[str, Any]
-
-
-def positional(default: _Value) -> _Value:
-    return field(default=default, kw_only=False)
 
 
 def point_of(path: Path, index: int) -> Fitted:
@@ -74,15 +70,18 @@ def one_target(source: _Source, owner: str) -> _Source:
     return vector
 
 
-@parameters(kw_only=True)
+@parameters
 class LinearEstimator(BaseEstimator):
     n_jobs: int | None = None
 
     if TYPE_CHECKING:
         model_: Model = field(init=False)
 
+        # The other attributes that a fit sets.
+        def __getattr__(self, name: str) -> Any: ...
+
     def __sklearn_tags__(self) -> Tags:
-        tags: Tags = super().__sklearn_tags__()
+        tags: Tags = super().__sklearn_tags__()  # type: ignore[no-untyped-call]
         tags.input_tags.sparse = True
         return tags
 
@@ -173,7 +172,7 @@ class LinearEstimator(BaseEstimator):
         return summarize(type(self).__name__, self._facts(), self.coef_names_, self._table(), most)
 
 
-@parameters(kw_only=True)
+@parameters
 class Penalized(LinearEstimator):
     fit_intercept: bool = True
     standardize: bool = False
@@ -191,7 +190,7 @@ class Penalized(LinearEstimator):
         )
 
 
-@parameters(kw_only=True)
+@parameters
 class Bounded(Penalized):
     lower: PerColumn = None
     upper: PerColumn = None
@@ -263,7 +262,8 @@ class Incremental(FromMoments):
         expected = vars(self).get("n_features_in_", chunk.schema.n_columns)
         if chunk.n_rows and chunk.schema.names is None and chunk.n_features != expected:
             raise ValueError(
-                f"X has {chunk.n_features} features, but {type(self).__name__} is expecting {expected} features as input."
+                f"X has {chunk.n_features} features, but {type(self).__name__} is expecting "
+                f"{expected} features as input."
             )
         if hasattr(self, "model_") and not hasattr(self, "moments_"):
             warnings.warn(

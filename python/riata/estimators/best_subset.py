@@ -1,7 +1,7 @@
 """Least squares on the best few columns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import TYPE_CHECKING
 
@@ -16,7 +16,7 @@ from riata._scalars import as_choice, as_count, as_flag, as_size
 from riata._solve import PathOptions, RidgeOptions, solve_ridge, warn_not_converged
 from riata._threads import Run, thread_count
 from riata._types import Floats, MatrixLike
-from riata.estimators.base import Fitted, one_target, parameters, point_of, positional
+from riata.estimators.base import Fitted, one_target, parameters, point_of
 from riata.estimators.cross_validated import Folded, Plotted
 from riata.moments import Moments, Source
 from riata.path import Path
@@ -72,7 +72,7 @@ class _Found:
         return reduce(Path._followed_by, [_refit(source, subset, options) for subset in subsets])
 
 
-@parameters(kw_only=True)
+@parameters
 class BestSubset(RegressorMixin, Folded, Plotted):
     """Least squares on the subset of columns that fits best.
 
@@ -114,7 +114,7 @@ class BestSubset(RegressorMixin, Folded, Plotted):
     array([ True, False])
     """
 
-    n_nonzero: int | None = positional(None)
+    n_nonzero: int | None = field(default=None, kw_only=False)
     alpha: float | None = None
     criterion: str | None = None
     method: str = "exact"
@@ -149,13 +149,8 @@ class BestSubset(RegressorMixin, Folded, Plotted):
     def _options(self, source: Source) -> SubsetOptions:
         if sum(choice is not None for choice in (self.n_nonzero, self.alpha, self.criterion)) > 1:
             raise ValueError("Give only one of n_nonzero, alpha and criterion")
-        chosen = (
-            []
-            if self.forced is None
-            else [self.forced]
-            if isinstance(self.forced, str)
-            else list(self.forced)
-        )
+        given = [] if self.forced is None else self.forced
+        chosen = [given] if isinstance(given, str) else list(given)
         names = {name: 1.0 for name in chosen if isinstance(name, str)}
         forced = {
             as_count(column, "each of forced", least=0)
@@ -231,7 +226,8 @@ class BestSubset(RegressorMixin, Folded, Plotted):
             options = replace(options, most_columns=min(limit, 2 * options.most_columns))
         if options.exact and not found.optimal:
             warn_not_converged(
-                f"The search reached its time_limit of {self.time_limit} s, so the subset may not be the best"
+                f"The search reached its time_limit of {self.time_limit} s, so the subset may not "
+                "be the best"
             )
         return {
             **point_of(_refit(source, found.subsets[best], options), 0),

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 
-@parameters(kw_only=True)
+@parameters
 class _Cox(WithFamily):
     ties: str = "efron"
 
@@ -52,7 +52,7 @@ class _Cox(WithFamily):
         offset: ArrayLike | None = None,
         strata: ArrayLike | None = None,
     ) -> Floats:
-        """Each row's probability of outlasting each time: (n, times). The default is `event_times_`."""
+        """Each row's probability of outlasting each of `times`, by default `event_times_`."""
         risks, state = self.predict(X, offset), vars(self)
         baselines: dict[Any, Baseline] = state["baselines_"]
         when = state["event_times_"] if times is None else as_values(times, "times")
@@ -74,7 +74,7 @@ class _Cox(WithFamily):
         return concordance(y, self.predict(X), sample_weight)
 
 
-@parameters(kw_only=True)
+@parameters
 class CoxRegressor(_Cox, FamilyAtOneAlpha):
     """The penalized Cox model. `predict` gives risk scores, which are log relative hazards.
 
@@ -114,7 +114,7 @@ class CoxRegressor(_Cox, FamilyAtOneAlpha):
         )
 
 
-@parameters(kw_only=True)
+@parameters
 class CoxRegressorCV(_Cox, FamilyCV):
     """`CoxRegressor`, with alpha chosen as in `GLMRegressorCV`.
 

@@ -1,6 +1,7 @@
 """The lasso and the elastic net with alpha chosen by an information criterion."""
 
 from collections.abc import Callable
+from dataclasses import field
 from functools import partial
 
 import numpy as np
@@ -17,15 +18,14 @@ from riata.estimators.base import (
     one_target,
     parameters,
     point_of,
-    positional,
 )
 from riata.estimators.cross_validated import Plotted
 from riata.moments import Source
 from riata.path import Path
-from riata.selection.constraint import column_spread, reduced
 from riata.selection.criteria import CRITERIA
 from riata.selection.criterion_search import Criterion, Scorer, search_by_criterion
 from riata.selection.first_stage import unique_least_squares
+from riata.selection.sources import column_spread, reduced
 from riata.selection.support import ridge_df
 
 
@@ -33,7 +33,7 @@ def simplicity_of(
     estimate: Floats, prior: Floats | float, spread: Floats
 ) -> Callable[[Path], Floats]:
     """Relative simplicity: the l1 distance from the prior, over the estimate's mean distance."""
-    mean_distance = spread @ np.abs(estimate - prior) / max(np.count_nonzero(spread), 1)
+    mean_distance = spread @ np.abs(estimate - prior) / max(int(np.count_nonzero(spread)), 1)
     return lambda path: np.abs(path.coef - prior) @ spread / (mean_distance or 1.0)
 
 
@@ -57,7 +57,7 @@ def criterion_attributes(found: Criterion) -> Fitted:
     }
 
 
-@parameters(kw_only=True)
+@parameters
 class LassoIC(RegressorMixin, FromMoments, Plotted, Bounded):
     """The lasso, with alpha chosen by an information criterion.
 
@@ -88,7 +88,7 @@ class LassoIC(RegressorMixin, FromMoments, Plotted, Bounded):
     (array([0]),)
     """
 
-    criterion: str = positional("bic")
+    criterion: str = field(default="bic", kw_only=False)
     df: str = "nonzero"
     noise_variance: float | None = None
     alphas: int | ArrayLike = 100
@@ -119,7 +119,7 @@ class LassoIC(RegressorMixin, FromMoments, Plotted, Bounded):
         )
 
 
-@parameters(kw_only=True)
+@parameters
 class ElasticNetIC(LassoIC):
     """The elastic net, with alpha chosen by an information criterion, as in `LassoIC`.
 

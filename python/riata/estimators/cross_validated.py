@@ -34,7 +34,7 @@ _RELAXATIONS = (0.0, 0.25, 0.5, 0.75, 1.0)
 _WORK_PER_THREADED_WORK = 10
 
 
-@parameters(kw_only=True)
+@parameters
 class Folded(LinearEstimator):
     cv: Any = None
     scoring: str | Callable[..., float] | None = None
@@ -91,7 +91,8 @@ class Folded(LinearEstimator):
         ):
             raise ValueError(
                 "On a Dask collection cv must be a number of folds, and groups, scoring and "
-                "keep_predictions are not available. For folds of your own, pass their Moments to fit_moments."
+                "keep_predictions are not available. For folds of your own, pass their "
+                "Moments to fit_moments."
             )
         return self._on_moments(
             fold_moments(X, y, sample_weight, offset, fold_count(self.cv) or DEFAULT_FOLDS)
@@ -129,7 +130,7 @@ class GaussianCV(Folded, Plotted):
         return self._store(self._on_moments(moments))
 
 
-@parameters(kw_only=True)
+@parameters
 class PathCV(Bounded, Folded):
     alphas: int | ArrayLike = 100
     eps: float | None = None

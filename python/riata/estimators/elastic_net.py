@@ -12,10 +12,11 @@ from riata.estimators.base import Fitted, Incremental, one_target, parameters
 from riata.estimators.single import AtOneAlpha
 from riata.moments import Source
 from riata.path import Path
-from riata.selection.constraint import meet_bound, penalty_units, reduced
+from riata.selection.constraint import meet_bound
+from riata.selection.sources import penalty_units, reduced
 
 
-@parameters(kw_only=True)
+@parameters
 class _LeastSquares(MultiOutputMixin, RegressorMixin, Incremental, AtOneAlpha):
     max_l1_norm: float | None = None
 
@@ -45,7 +46,7 @@ def _within_l1_norm(source: Source, options: PathOptions, bound: float) -> Path:
     )
 
 
-@parameters(kw_only=True)
+@parameters
 class ElasticNet(_LeastSquares):
     """Least squares with l1 and l2 penalties, solved exactly.
 
@@ -84,7 +85,7 @@ class ElasticNet(_LeastSquares):
     l1_ratio: float = 0.5
 
 
-@parameters(kw_only=True)
+@parameters
 class Lasso(_LeastSquares):
     """Least squares with an l1 penalty, solved exactly: `ElasticNet` with `l1_ratio=1`.
 

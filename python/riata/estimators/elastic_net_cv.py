@@ -9,7 +9,7 @@ from riata.estimators.cross_validated import GaussianCV, PathCV
 from riata.selection.cross_validation import CrossValidation
 
 
-@parameters(kw_only=True)
+@parameters
 class LassoCV(RegressorMixin, GaussianCV, PathCV):
     """The lasso, with alpha chosen by cross-validation.
 
@@ -62,7 +62,7 @@ class LassoCV(RegressorMixin, GaussianCV, PathCV):
         return self._search(cv)
 
 
-@parameters(kw_only=True)
+@parameters
 class ElasticNetCV(LassoCV):
     """The elastic net, with alpha and perhaps `l1_ratio` chosen by cross-validation.
 

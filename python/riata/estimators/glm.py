@@ -1,7 +1,7 @@
 """Generalized linear models, and the Huber and squared hinge losses."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from riata._inputs import Data, make_data
 from riata._response import read_problem
 from riata._scalars import as_choice
 from riata._types import Floats, MatrixLike
-from riata.estimators.base import Fitted, LinearEstimator, one_target, parameters, positional
+from riata.estimators.base import Fitted, LinearEstimator, one_target, parameters
 from riata.estimators.criterion import criterion_attributes, df_counter
 from riata.estimators.cross_validated import PathCV, Plotted
 from riata.estimators.single import AtOneAlpha
@@ -60,9 +60,9 @@ class WithFamily(LinearEstimator):
         raise NotImplementedError
 
 
-@parameters(kw_only=True)
+@parameters
 class FamilyAtOneAlpha(AtOneAlpha):
-    alpha: float = positional(0.01)
+    alpha: float = field(default=0.01, kw_only=False)
     l1_ratio: float = 1.0
 
     def _fit_family(self, data: Data, family: Family) -> Fitted:
@@ -72,7 +72,7 @@ class FamilyAtOneAlpha(AtOneAlpha):
         }
 
 
-@parameters(kw_only=True)
+@parameters
 class FamilyCV(Plotted, PathCV):
     l1_ratio: float | Sequence[float] = 1.0
     criterion: str | None = None
@@ -97,14 +97,14 @@ def _family_attributes(family: Family) -> Fitted:
     return {"family_": family.name, **({"scale_": family.scale} if family.name == "huber" else {})}
 
 
-@parameters(kw_only=True)
+@parameters
 class _Regressor(RegressorMixin, WithFamily):
     family: str = "gaussian"
     power: float = DEFAULT_POWER
     threshold: float = DEFAULT_THRESHOLD
 
     def __sklearn_tags__(self) -> Tags:
-        tags: Tags = super().__sklearn_tags__()
+        tags: Tags = super().__sklearn_tags__()  # type: ignore[no-untyped-call]
         tags.target_tags.positive_only = self.family in ("poisson", "gamma", "tweedie")
         return tags
 
@@ -117,13 +117,13 @@ class _Regressor(RegressorMixin, WithFamily):
         )
 
 
-@parameters(kw_only=True)
+@parameters
 class _Classifier(ClassifierMixin, WithFamily):
     family: str = AUTOMATIC
     class_weight: Mapping[Any, float] | str | None = None
 
     def __sklearn_tags__(self) -> Tags:
-        tags: Tags = super().__sklearn_tags__()
+        tags: Tags = super().__sklearn_tags__()  # type: ignore[no-untyped-call]
         if tags.classifier_tags is not None:
             tags.classifier_tags.multi_class = self.family != "binomial"
         return tags
@@ -186,7 +186,7 @@ class _CrossValidated(WithFamily, FamilyCV):
         )
 
 
-@parameters(kw_only=True)
+@parameters
 class GLMRegressor(_Regressor, _AtOneAlpha):
     """A penalized generalized linear model, or Huber regression.
 
@@ -216,7 +216,7 @@ class GLMRegressor(_Regressor, _AtOneAlpha):
     """
 
 
-@parameters(kw_only=True)
+@parameters
 class GLMRegressorCV(_Regressor, _CrossValidated):
     """`GLMRegressor`, with alpha chosen as in `ElasticNetCV`. The default error is the deviance.
 
@@ -231,7 +231,7 @@ class GLMRegressorCV(_Regressor, _CrossValidated):
     """
 
 
-@parameters(kw_only=True)
+@parameters
 class GLMClassifier(_Classifier, _AtOneAlpha):
     """Penalized logistic regression, or a linear support vector machine.
 
@@ -258,6 +258,6 @@ class GLMClassifier(_Classifier, _AtOneAlpha):
     """
 
 
-@parameters(kw_only=True)
+@parameters
 class GLMClassifierCV(_Classifier, _CrossValidated):
     """`GLMClassifier`, with alpha chosen as in `GLMRegressorCV`. Default folds are stratified."""

@@ -1,7 +1,7 @@
 """The rescaled lasso, whose lambda reads as a share of R²."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import field
 from numbers import Integral
 from typing import TYPE_CHECKING
 
@@ -11,127 +11,26 @@ from sklearn.base import RegressorMixin
 
 from riata._arrays import as_values
 from riata._dask import as_source
-from riata._inputs import ModelOptions, make_model_options
-from riata._scalars import as_choice, as_count, as_share, as_size
+from riata._scalars import as_choice, as_count, as_size
 from riata._schema import PerColumn
-from riata._solve import PathOptions, solve_path
 from riata._threads import Run, thread_count
 from riata._types import Floats, MatrixLike
-from riata.estimators.base import Fitted, one_target, parameters, point_of, positional
+from riata.estimators.base import Fitted, one_target, parameters, point_of
 from riata.estimators.criterion import simplicity_of
 from riata.estimators.cross_validated import Folded, Plotted
-from riata.moments import Moments, Source, moments_of
+from riata.estimators.rescaled_problem import RescaledProblem
+from riata.moments import Moments, Source
 from riata.path import Path
 from riata.selection.criteria import CRITERIA
 from riata.selection.criterion_search import Scorer
 from riata.selection.cross_validation import CrossValidation
-from riata.selection.first_stage import reweighted, unique_least_squares
 from riata.selection.grid import warn_if_at_edge
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-# The ends of the grid of lambda for the squared norm are this far from 0 and from 1.
-_RIDGE_MARGIN = 1e-4
-_SMALLEST_SHARE = 1e-4
-# From a step of the grid down to about 1e-13 of lambda.
-_BISECTIONS = 42
 
-
-class _Rescaled:
-    """The problem on one set of rows. Inside, it is an ordinary standardized lasso or ridge."""
-
-    def __init__(self, owner: "RescaledLasso", source: Source, run: Run) -> None:
-        moments = self.moments = moments_of(source, run)
-        prior = make_model_options(source.schema, prior_mean=owner.prior_mean).prior_mean
-        self.prior = np.zeros(source.n_features) if prior is None else prior
-        given = source.schema.per_feature(owner.first_stage, "first_stage", 0.0)
-        if not np.isfinite(self.prior).all() or (
-            given is not None and not np.isfinite(given).all()
-        ):
-            raise ValueError("prior_mean or first_stage contains NaN or infinity")
-        self.estimate = (
-            given
-            if given is not None
-            else unique_least_squares(source, True, run, "Pass an estimate as first_stage.")
-        )
-        self.spread = moments.x_spread
-        self.scale = np.where(self.spread > 0, self.spread, np.inf)
-        covariance = moments.x_covariance
-        self.correlation = covariance / self.scale / self.scale[:, None]
-        shared = moments.xy_covariance[:, 0]
-        self.pull = (shared - covariance @ self.prior) / self.scale
-        self.variance = float(
-            moments.y_variance[0] - self.prior @ (2 * shared - covariance @ self.prior)
-        )
-        self.distance = (self.estimate - self.prior) * self.spread
-        if owner.norm not in (1, 2):
-            raise ValueError(f"norm must be 1 or 2, not {owner.norm!r}")
-        self.norm = owner.norm
-        model = reweighted(
-            ModelOptions(prior_mean=prior, standardize=True),
-            self._sizes(owner.scaling),
-            self.norm,
-            np.sign(self.spread),
-        )
-        self.options = PathOptions(model, run, l1_ratio=float(self.norm == 1))
-        self.unit = self.variance if self.variance > 0 else 1.0
-
-    def _sizes(self, scaling: str | float) -> Floats:
-        if isinstance(scaling, str):
-            scaling = float(as_choice(scaling, "scaling", ("adaptive", "lasso")) == "adaptive")
-        threshold = as_share(scaling, "scaling")
-        is_near = (np.abs(self.correlation) >= threshold) & (self.spread > 0) & (threshold < 1)
-        np.fill_diagonal(is_near, True)
-        sizes: Floats = is_near @ np.abs(self.distance) / is_near.sum(axis=1)
-        return sizes
-
-    def grid(self, count: int) -> Floats:
-        if self.norm == 2:
-            odds = np.geomspace(1 / _RIDGE_MARGIN, _RIDGE_MARGIN**2, count)
-            return odds / (1 + odds)
-        largest = (
-            solve_path(self.moments, replace(self.options, alpha_count=1)).alphas[0] / self.unit
-        )
-        return np.append(np.geomspace(largest, largest * _SMALLEST_SHARE, count - 1), 0.0)
-
-    def path(self, lambdas: Floats) -> Path:
-        if self.norm == 2 and lambdas.max() > 1:
-            raise ValueError("With norm=2, alpha must be between 0 and 1")
-        # At lambda = 1 the loss has no weight. This alpha leaves less than rounding of any fit.
-        alphas = self.unit * (
-            lambdas if self.norm == 1 else lambdas / np.maximum(1 - lambdas, 1e-30)
-        )
-        return solve_path(self.moments, replace(self.options, alphas=alphas))._with(
-            alpha=lambdas[:, None]
-        )
-
-    def entry_points(self, path: Path) -> Floats:
-        """The largest lambda at which each coefficient is off the prior mean, or 0 if none is."""
-        moved = path.coef != self.prior
-        if self.norm == 2:
-            return moved.any(axis=0).astype(np.float64)
-        grid = np.append(self.grid(2)[0] * 2, path.alphas[path.alphas > 0])
-        grid = np.append(np.sort(grid)[::-1], grid.min() * np.geomspace(0.5, 1e-10, 20))
-        moved = self.path(grid).coef != self.prior
-        first = np.argmax(moved, axis=0)
-        outside, inside = grid[first - 1], grid[first]
-        # Bisection of all the columns at once, each round being one path.
-        open_columns = np.flatnonzero(moved.any(axis=0))
-        for _ in range(_BISECTIONS if len(open_columns) else 0):
-            middle = (outside + inside)[open_columns] / 2
-            is_in = (
-                self.path(middle).coef[np.arange(len(middle)), open_columns]
-                != self.prior[open_columns]
-            )
-            inside[open_columns[is_in]], outside[open_columns[~is_in]] = (
-                middle[is_in],
-                middle[~is_in],
-            )
-        return np.where(moved.any(axis=0), (outside + inside) / 2, 0.0)
-
-
-@parameters(kw_only=True)
+@parameters
 class RescaledLasso(RegressorMixin, Folded, Plotted):
     """A lasso whose penalty is in the units of R², so that lambda trades accuracy for simplicity.
 
@@ -146,8 +45,8 @@ class RescaledLasso(RegressorMixin, Folded, Plotted):
     alpha : float, "cv", "bic", "aic", "aicc" or "ebic"
         Lambda, or how to choose it. A criterion counts relative simplicity as its df.
     scaling : "adaptive", "lasso" or float
-        q is abs(b - m); or its mean; or its mean over the columns whose correlation with this one is
-        at least the given threshold in size.
+        q is abs(b - m); or its mean; or its mean over the columns whose correlation with this one
+        is at least the given threshold in size.
     norm : 1 or 2
         2 minimizes `(1 - alpha) * RSS(coef) / RSS(m) + alpha * sum(((coef - m) / q)**2)`.
     prior_mean : array of shape (p,) or dict, optional
@@ -178,7 +77,7 @@ class RescaledLasso(RegressorMixin, Folded, Plotted):
     (array([1.5]), array([1.]))
     """
 
-    alpha: float | str = positional(0.01)
+    alpha: float | str = field(default=0.01, kw_only=False)
     scaling: str | float = "adaptive"
     norm: int = 1
     prior_mean: PerColumn = None
@@ -214,12 +113,19 @@ class RescaledLasso(RegressorMixin, Folded, Plotted):
         entries: Floats = state["entries_"]
         return entries
 
-    def _prepare(self, source: Source) -> tuple[_Rescaled, Path]:
-        problem = _Rescaled(
-            self,
-            one_target(source, type(self).__name__),
-            Run(thread_count(self.n_jobs, source.work)),
+    def _problem(self, source: Source, run: Run) -> RescaledProblem:
+        return RescaledProblem(
+            source,
+            run,
+            scaling=self.scaling,
+            norm=self.norm,
+            prior_mean=self.prior_mean,
+            first_stage=self.first_stage,
         )
+
+    def _prepare(self, source: Source) -> tuple[RescaledProblem, Path]:
+        source = one_target(source, type(self).__name__)
+        problem = self._problem(source, Run(thread_count(self.n_jobs, source.work)))
         if isinstance(self.alphas, Integral):
             return problem, problem.path(
                 problem.grid(as_count(self.alphas, "alphas, as a count,", least=2))
@@ -242,9 +148,7 @@ class RescaledLasso(RegressorMixin, Folded, Plotted):
     def _validate(self, cv: CrossValidation) -> Fitted:
         as_choice(self.alpha, "alpha, for a list of folds,", ("cv",))
         problem, path = self._prepare(cv.whole)
-        errors = cv.evaluate(
-            lambda _, source, run: [_Rescaled(self, source, run).path(path.alphas)]
-        )
+        errors = cv.evaluate(lambda _, source, run: [self._problem(source, run).path(path.alphas)])
         mean, standard_error = cv.mean_and_standard_error(errors.error[:, 0, :, 0])
         return {
             **self._chosen(problem, path, int(np.argmin(mean))),
@@ -252,12 +156,12 @@ class RescaledLasso(RegressorMixin, Folded, Plotted):
             "cv_se_": standard_error,
         }
 
-    def _chosen(self, problem: _Rescaled, path: Path, best: int) -> Fitted:
+    def _chosen(self, problem: RescaledProblem, path: Path, best: int) -> Fitted:
         if not isinstance(self.alphas, Integral):
             warn_if_at_edge(path.alphas, best, is_null=path.df[best] == 0)
         return self._attributes(problem, path, float(path.alphas[best]))
 
-    def _attributes(self, problem: _Rescaled, path: Path, alpha: float) -> Fitted:
+    def _attributes(self, problem: RescaledProblem, path: Path, alpha: float) -> Fitted:
         point = problem.path(np.array([alpha]))
         matrix = np.outer(problem.pull, problem.distance) / problem.unit
         return {

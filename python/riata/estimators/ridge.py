@@ -1,6 +1,6 @@
 """Ridge regression at a given alpha."""
 
-from dataclasses import replace
+from dataclasses import field, replace
 from functools import cache
 from typing import Any
 
@@ -20,11 +20,11 @@ from riata.estimators.base import (
     one_target,
     parameters,
     point_of,
-    positional,
 )
 from riata.moments import Source
 from riata.path import Path
-from riata.selection.constraint import meet_bound, penalty_units, reduced
+from riata.selection.constraint import meet_bound
+from riata.selection.sources import penalty_units, reduced
 
 
 def fit_ridge(source: Source, options: RidgeOptions) -> Fitted:
@@ -66,13 +66,14 @@ def _multiplier(source: Source, options: RidgeOptions, bound: float) -> float:
     )
 
 
-@parameters(kw_only=True)
+@parameters
 class Ridge(MultiOutputMixin, RegressorMixin, Incremental, Bounded):
     """Ridge regression, as accurate as QR at about the cost of the normal equations.
 
     With weights w, it minimizes::
 
-        sum(w * (y - intercept - X @ coef - offset)**2) + alpha * norm(gamma @ (coef - prior_mean))**2
+        sum(w * (y - intercept - X @ coef - offset)**2)
+            + alpha * norm(gamma @ (coef - prior_mean))**2
 
     Parameters that are not listed here are those of `riata.fit_path`. A penalty factor f or
     `standardize` multiplies that coefficient by sqrt(f), or by its column's standard deviation,
@@ -94,7 +95,7 @@ class Ridge(MultiOutputMixin, RegressorMixin, Incremental, Bounded):
     coef_, intercept_, model_, certificate_, converged_
         As in `ElasticNet`.
     alpha_ : float
-        The alpha used. With `max_squared_norm`, the multiplier, which is zero if the bound is slack.
+        The alpha used. With `max_squared_norm`, the multiplier: zero if the bound is slack.
     effective_df_ : float
         The trace of the hat matrix, without the intercept. For a sparse problem that is solved
         iteratively it is a randomized estimate.
@@ -108,7 +109,7 @@ class Ridge(MultiOutputMixin, RegressorMixin, Incremental, Bounded):
     array([1.])
     """
 
-    alpha: float | ArrayLike = positional(1.0)
+    alpha: float | ArrayLike = field(default=1.0, kw_only=False)
     gamma: Any = None
     max_squared_norm: float | None = None
     store_covariance: bool = False

@@ -1,6 +1,7 @@
 """Ridge regression with alpha chosen from one decomposition."""
 
 from collections.abc import Sequence
+from dataclasses import field
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +17,7 @@ from riata._solve import RidgeOptions, with_gamma
 from riata._spectrum import Spectrum, make_spectrum
 from riata._threads import Run, thread_count
 from riata._types import Floats, Matrix, MatrixLike
-from riata.estimators.base import Fitted, Penalized, parameters, positional
+from riata.estimators.base import Fitted, Penalized, parameters, point_of
 from riata.estimators.cross_validated import Folded, Plotted
 from riata.estimators.ridge import fit_ridge
 from riata.moments import Moments, Source
@@ -47,7 +48,7 @@ def _automatic_grid(spectrum: Spectrum, count: int) -> Floats:
     return np.geomspace(high * _MARGIN, min(low / _MARGIN, enough / 10), count)
 
 
-@parameters(kw_only=True)
+@parameters
 class RidgeCV(MultiOutputMixin, RegressorMixin, Folded, Plotted, Penalized):
     """Ridge regression, with alpha chosen by exact leave-one-out, GCV or K-fold cross-validation.
 
@@ -86,7 +87,7 @@ class RidgeCV(MultiOutputMixin, RegressorMixin, Folded, Plotted, Penalized):
     True
     """
 
-    alphas: int | ArrayLike = positional(100)
+    alphas: int | ArrayLike = field(default=100, kw_only=False)
     criterion: str = "loo"
     gamma: Any = None
     alpha_per_target: bool = False
@@ -180,14 +181,17 @@ class RidgeCV(MultiOutputMixin, RegressorMixin, Folded, Plotted, Penalized):
         if not isinstance(self.alphas, Integral):
             for index in set(np.ravel(best)):
                 warn_if_at_edge(alphas, index, is_null=False)
-        # The final fit is a direct one, which has all the digits.
-        fitted = fit_ridge(
-            source, RidgeOptions(spectrum.model, spectrum.run, np.atleast_1d(alphas[best]), gamma)
-        )
+        path, chosen = spectrum.path(alphas), np.atleast_1d(alphas[best])
+        if not each and spectrum.has_all_digits(chosen):
+            fitted = point_of(path, best)
+            fitted["effective_df_"], fitted["alpha_"] = fitted["df_"], float(chosen[0])
+            fitted["df_"] = np.count_nonzero(fitted["model_"].coef != spectrum.prior, axis=-1)
+        else:
+            fitted = fit_ridge(source, RidgeOptions(spectrum.model, spectrum.run, chosen, gamma))
         return {
             **fitted,
             "alphas_": alphas,
             "cv_mean_": errors,
             "best_score_": -errors.min(axis=0),
-            "path_": spectrum.path(alphas),
+            "path_": path,
         }

@@ -1,21 +1,21 @@
 """A penalized fit at one alpha, for any family."""
 
-from dataclasses import replace
+from dataclasses import field, replace
 
 import numpy as np
 
 from riata._scalars import as_flag, as_real, as_share
 from riata._solve import PathOptions, solve_path
-from riata.estimators.base import Bounded, Fitted, parameters, point_of, positional
+from riata.estimators.base import Bounded, Fitted, parameters, point_of
 from riata.families import GAUSSIAN, Family
 from riata.moments import Source
 from riata.path import Path
 from riata.selection.search import relaxed_at
 
 
-@parameters(kw_only=True)
+@parameters
 class AtOneAlpha(Bounded):
-    alpha: float = positional(1.0)
+    alpha: float = field(default=1.0, kw_only=False)
     relax: bool | float = False
     warm_start: bool = False
 

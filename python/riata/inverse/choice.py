@@ -62,9 +62,8 @@ class _Family:
 
     def squares(self, alphas: Floats) -> tuple[Floats, Floats]:
         scaled = alphas / self.unit
-        return self.unit * self.modes.loss(scaled).sum(axis=1), self.modes.penalty_value(
-            scaled
-        ).sum(axis=1)
+        loss, penalty = self.modes.loss(scaled), self.modes.penalty_value(scaled)
+        return self.unit * loss.sum(axis=1), penalty.sum(axis=1)
 
     def values(self, rule: str, alphas: Floats) -> Floats:
         loss, penalty = self.squares(alphas)
@@ -83,7 +82,9 @@ class _Family:
         )
         with np.errstate(all="ignore"):
             ratio, speed = alphas * penalty / loss, -alphas * slope / penalty
-            curvature = 2 * ratio * (1 - speed * (1 + ratio)) / (speed * (1 + ratio**2) ** 1.5)
+            curvature: Floats = (
+                2 * ratio * (1 - speed * (1 + ratio)) / (speed * (1 + ratio**2) ** 1.5)
+            )
         return np.nan_to_num(curvature, nan=0.0, posinf=0.0, neginf=0.0)
 
     def choose(self, rule: str, low: float, high: float, target: float | None) -> Curve:
@@ -164,22 +165,21 @@ class _Snapshots:
         fit, penalty = (
             np.column_stack([each.matvec(x) for x in basis.T]) for each in (solver.a, solver.gamma)
         )
-        modes = modes_of_rows(fit, np.linalg.qr(penalty, mode="r"), self.b)
+        modes = modes_of_rows(fit, scipy.linalg.qr(penalty, mode="raw")[1], self.b)
         self.modes = replace(modes, basis=basis @ modes.basis)
         return self.modes
 
 
 def _probed_df(probes: list[Modes], alphas: Floats) -> Floats:
     """The trace of the hat matrix H is the mean of z'Hz over random signs z."""
-    return np.mean(
-        [modes.projections[:, 0] ** 2 @ modes.filters(alphas) for modes in probes], axis=0
-    )
+    traces = [modes.projections[:, 0] ** 2 @ modes.filters(alphas) for modes in probes]
+    return np.asarray(np.mean(traces, axis=0))
 
 
 def _is_open_above(curve: Curve) -> bool:
     """The curves are nearly flat while only noise is fitted, so an extreme there may be chance."""
     if curve.chosen > curve.alphas[-1] / 2 or curve.rule == "discrepancy":
-        return curve.chosen > curve.alphas[-1] / 2
+        return bool(curve.chosen > curve.alphas[-1] / 2)
     values = curve.values if curve.rule == "gcv" else curve.residual_norms**2
     is_level = abs(values[-1] / values[-1 - _POINTS_PER_DECADE] - 1) < _LEVEL
     is_corner = curve.rule == "gcv" or curve.values.max() > _LEAST_CORNER

@@ -7,7 +7,8 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 from scipy.sparse.linalg import LinearOperator, aslinearoperator, cg, lsqr
 
-from riata._solve import DEFAULT_TOL, warn_not_converged
+from riata._arrays import is_sparse
+from riata._solve import warn_not_converged
 from riata._types import Floats
 from riata.inverse.problem import Problem
 
@@ -17,6 +18,14 @@ _MOST_ROUNDS = 500
 # While the set of active bounds is changing, a rough step is enough to tell the next one.
 _ROUGH_REDUCTION = 0.1
 _FINE_REDUCTION = 1e-3
+# The error in x is the gradient's times a condition number, so the gradient goes well below tol.
+_BOUNDED_MARGIN = 1e-3
+
+
+def _least_squares(
+    operator: "LinearOperator[np.float64]", b: Floats, start: Floats | None
+) -> Floats:
+    return lsqr(operator, b, atol=_EXACT, btol=_EXACT, conlim=0, iter_lim=_MOST_STEPS, x0=start)[0]
 
 
 class MatrixFree:
@@ -73,25 +82,24 @@ class MatrixFree:
         """What least squares cannot recover of a random vector is a common null vector."""
         gamma = self.problem.gamma
         if gamma is None or (
-            sp.issparse(gamma) and gamma.nnz == self.size and gamma.diagonal().all()
+            is_sparse(gamma) and gamma.nnz == self.size and gamma.diagonal().all()
         ):
             return
         stacked = self.stacked(self.natural_alpha)
         probe = self.random.standard_normal(self.size)
         image = stacked.matvec(probe)
-        lost = (
-            probe
-            - lsqr(stacked, image, atol=_EXACT, btol=_EXACT, conlim=0, iter_lim=_MOST_STEPS)[0]
-        )
+        lost = probe - _least_squares(stacked, image, None)
         # A null direction holds a part of size about one; an ill-conditioned one is still seen.
         share = np.linalg.norm(lost) / np.linalg.norm(probe)
-        if share > 1e-6 and np.linalg.norm(stacked.matvec(lost)) <= 1e-8 * share * np.linalg.norm(
-            image
-        ):
+        seen = np.linalg.norm(stacked.matvec(lost))
+        if share > 1e-6 and seen <= 1e-8 * share * np.linalg.norm(image):
             raise ValueError("A and gamma have a common null vector, so the solution is not unique")
 
-    def solve(self, alpha: float, start: Floats | None) -> tuple[Floats, float]:
-        """The solutions, unknowns x right-hand sides, and the worst certificate."""
+    def solve(self, alpha: float, start: Floats | None, tol: float) -> tuple[Floats, float]:
+        """The solutions, unknowns x right-hand sides, and the worst certificate.
+
+        Only a bounded solve takes advantage of a loose `tol`.
+        """
         problem, prior = self.problem, self.problem.prior
         lower = np.full(self.size, -np.inf) if problem.lower is None else problem.lower
         upper = np.full(self.size, np.inf) if problem.upper is None else problem.upper
@@ -101,7 +109,7 @@ class MatrixFree:
             step = np.zeros(self.size) if start is None else start[:, column] - prior
             if problem.is_bounded:
                 step, certificate = self._solve_bounded(
-                    residual, alpha, step, lower - prior, upper - prior
+                    residual, alpha, step, lower - prior, upper - prior, tol
                 )
             else:
                 step, certificate = self._solve_free(residual, alpha, step)
@@ -109,9 +117,10 @@ class MatrixFree:
             worst = float(np.maximum(worst, certificate))
         if np.isnan(worst):
             raise ValueError("A or gamma returns NaN or infinity")
-        if worst > DEFAULT_TOL:
+        if worst > tol:
             warn_not_converged(
-                f"The matrix-free solve did not converge: the certificate is {worst:.3g} at alpha={alpha:.6g}"
+                f"The matrix-free solve did not converge: the certificate is {worst:.3g} "
+                f"at alpha={alpha:.6g}"
             )
         return np.column_stack(columns), worst
 
@@ -122,24 +131,12 @@ class MatrixFree:
         size = np.linalg.norm(b) or 1.0
         unit = size / (np.linalg.norm(self.a.rmatvec(b)) or size)
         guess = start / (unit * size) if alpha > 0 else None  # From zero, it finds the least norm.
-        x = (
-            unit
-            * size
-            * lsqr(
-                unit * stacked,
-                padded / size,
-                atol=_EXACT,
-                btol=_EXACT,
-                conlim=0,
-                iter_lim=_MOST_STEPS,
-                x0=guess,
-            )[0]
-        )
+        x = unit * size * _least_squares(unit * stacked, padded / size, guess)
         gradient = stacked.rmatvec(stacked.matvec(x) - padded)
         return x, float(np.linalg.norm(gradient) * unit / size)
 
     def _solve_bounded(
-        self, b: Floats, alpha: float, start: Floats, lower: Floats, upper: Floats
+        self, b: Floats, alpha: float, start: Floats, lower: Floats, upper: Floats, tol: float
     ) -> tuple[Floats, float]:
         """Projected Newton steps, each by conjugate gradients on the unknowns that are free."""
         rhs = np.asarray(self.a.rmatvec(b), float)
@@ -149,13 +146,14 @@ class MatrixFree:
         )
         x = np.clip(start, lower, upper)
         gradient = self.normal(x, alpha) - rhs
-        held = np.zeros(self.size, bool)
+        held, goal = np.zeros(self.size, bool), tol * _BOUNDED_MARGIN
         for _ in range(_MOST_ROUNDS):
             before, held = held, ((x == lower) & (gradient >= 0)) | ((x == upper) & (gradient <= 0))
             certificate = float(np.linalg.norm(gradient[~held]) / scale)
-            if not certificate > DEFAULT_TOL / 1000:
+            if not certificate > goal:
                 break
             reduction = _FINE_REDUCTION if np.array_equal(before, held) else _ROUGH_REDUCTION
+            reduction = max(reduction, goal / certificate / 2)
             step = self.solve_roughly(-gradient, alpha, None, reduction, ~held)
             while True:
                 reached = np.clip(x + step, lower, upper)

@@ -17,6 +17,12 @@ from riata.inverse.problem import Problem, check_matrices, make_problem, solve_w
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+# Matching the noise within bounds: the factor between the alphas that are tried to bracket it.
+_STRIDE = 3.0
+# How near the residual must come, and the tolerance of the solves on the way, as shares of it.
+_MATCHED = 1e-5
+_SEARCH_SHARE = 1e-3
+
 
 @dataclass(frozen=True, eq=False)
 class TikhonovFit:
@@ -61,12 +67,13 @@ class _Solver:
         self.problem, self.latest = problem, start
         self.certificate = 0.0
 
-    def __call__(self, alpha: float) -> Floats:
+    def __call__(self, alpha: float, tol: float = DEFAULT_TOL) -> Floats:
         if self.problem.has_operator:
-            self.latest, certificate = MatrixFree(self.problem).solve(alpha, self.latest)
+            self.latest, certificate = MatrixFree(self.problem).solve(alpha, self.latest, tol)
         else:
             self.latest, certificate = solve_with_matrices(self.problem, alpha)
-        self.certificate = max(self.certificate, certificate)
+        if tol == DEFAULT_TOL:
+            self.certificate = max(self.certificate, certificate)
         return self.latest
 
 
@@ -88,18 +95,20 @@ def _meet_noise_within_bounds(solve: _Solver, curve: Curve, noise: float | None)
 
     def excess(log_alpha: float) -> float:
         if log_alpha not in known:
-            norm = np.linalg.norm(_norms(problem.a, solve(np.exp(log_alpha)), problem.b))
-            known[log_alpha] = float(norm / (curve.target or 1.0) - 1)
-        return known[log_alpha]
+            x = solve(np.exp(log_alpha), search_tol)
+            known[log_alpha] = float(np.linalg.norm(_norms(problem.a, x, problem.b)) / target - 1)
+        return known[log_alpha] if abs(known[log_alpha]) > _MATCHED else 0.0
 
+    target = curve.target or 1.0
+    # The search needs a residual only to a share of the noise.
+    search_tol = max(DEFAULT_TOL, _SEARCH_SHARE * target / np.linalg.norm(problem.b))
     near = float(np.log(curve.chosen))
-    stride = -np.log(10) * np.sign(excess(near))
-    # Each decade gains less than the one before, so this many like the last would not be enough.
-    hopeless_decades = 100
+    stride = -np.log(_STRIDE) * np.sign(excess(near))
+    # Each stride gains less than the one before, so this many like the last would not be enough.
+    hopeless_strides = 200
     while excess(near) * excess(near + stride) > 0:
-        if abs(excess(near + stride)) > hopeless_decades * abs(
-            excess(near + stride) - excess(near)
-        ):
+        gain = abs(excess(near + stride) - excess(near))
+        if abs(excess(near + stride)) > hopeless_strides * gain:
             raise unreachable_noise(noise, "the bounds keep the residual away from it")
         near += stride
     chosen = near if stride == 0 else brentq(excess, near, near + stride, xtol=1e-6)

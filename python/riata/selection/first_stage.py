@@ -9,9 +9,9 @@ from riata._solve import PathOptions, RidgeOptions, solve_ridge
 from riata._threads import Run
 from riata._types import Floats
 from riata.moments import Source
-from riata.selection.constraint import column_spread
 from riata.selection.criteria import sample_size
 from riata.selection.criterion_search import Scorer, search_by_criterion
+from riata.selection.sources import column_spread
 
 # Least squares is a usable first stage while it has at least this many rows for each column.
 _LEAST_ROWS_PER_FEATURE = 2
@@ -27,7 +27,7 @@ def unique_least_squares(source: Source, fit_intercept: bool, run: Run, advice: 
             source, RidgeOptions(ModelOptions(fit_intercept=fit_intercept), run)
         )
         if round(extras[0][0]) >= varying:
-            return fit._dense(0, 1)[0, 0]
+            return fit._coef_at(0)
     raise ValueError(
         f"The least-squares estimate is not unique, because the columns are collinear or there are "
         f"too many of them for {source.n_rows} sample(s). {advice}"
@@ -40,13 +40,12 @@ def first_stage(source: Source, model: ModelOptions, run: Run) -> Floats:
         prior_mean=model.prior_mean, fit_intercept=model.fit_intercept, standardize=True
     )
     if sample_size(source) >= _LEAST_ROWS_PER_FEATURE * source.n_features:
-        return solve_ridge(source, RidgeOptions(plain, run, effective_df=False))[0]._dense(0, 1)[
-            0, 0
-        ]
+        fit, _ = solve_ridge(source, RidgeOptions(plain, run, effective_df=False))
+        return fit._coef_at(0)
     found = search_by_criterion(
         Scorer(source, PathOptions(plain, run), "aicc", None), lambda path: path.df.astype(float)
     )
-    return found.path._dense(found.best, found.best + 1)[0, 0]
+    return found.path._coef_at(found.best)
 
 
 def reweighted(model: ModelOptions, sizes: Floats, power: float, spread: Floats) -> ModelOptions:

@@ -34,9 +34,8 @@ def _default_splits(data: Data, count: int | None, groups: Any, labels: Any) -> 
     groups, labels = (None if values is None else values[rows] for values in (groups, labels))
     available = data.n_rows if groups is None else len(np.unique(groups))
     if available < 2:
-        raise ValueError(
-            f"Cross-validation needs two {'rows' if groups is None else 'groups'}, but there is 1 sample"
-        )
+        units = "rows" if groups is None else "groups"
+        raise ValueError(f"Cross-validation needs two {units}, but there is 1 sample")
     count = count or min(DEFAULT_FOLDS, available)
     if labels is not None and np.unique(labels, return_counts=True)[1].max() < count:
         labels = None

@@ -67,7 +67,7 @@ class _Candidate(BaseEstimator):
         self.coef_, self.intercept_, self.classes_ = model.coef, model.intercept, model.classes
 
     def __sklearn_tags__(self) -> Tags:
-        tags: Tags = super().__sklearn_tags__()
+        tags: Tags = super().__sklearn_tags__()  # type: ignore[no-untyped-call]
         if self.classes_ is not None:
             tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
         else:

@@ -13,8 +13,8 @@ from riata._solve import PathOptions, RidgeOptions, solve_path, solve_ridge
 from riata._types import Floats
 from riata.moments import Moments, Source, moments_of
 from riata.path import Path
-from riata.selection.constraint import penalty_units
 from riata.selection.scoring import mean_deviance
+from riata.selection.sources import penalty_units
 
 # Above this many features in all the supports together, their moments are not worth forming.
 _MOST_SHARED_FEATURES = 2000
@@ -86,9 +86,8 @@ def blend(path: Path, refitted: Path, share: float) -> Path:
     if share == 0:
         return path
     mixed = (1 - share) * path.sparse_coef + share * refitted.sparse_coef
-    intercept = (1 - share) * path._solutions["intercept"] + share * refitted._solutions[
-        "intercept"
-    ]
+    first, second = path._solutions["intercept"], refitted._solutions["intercept"]
+    intercept = (1 - share) * first + share * second
     return path._with(
         starts=mixed.indptr.astype(np.intp),
         columns=mixed.indices.astype(np.intp),
