@@ -16,8 +16,6 @@ constexpr Cost kStreamCost = 2.0;
 constexpr double kPassesPerProduct = 2.5;
 // Entries of X to read between two checks for an interruption: some tens of milliseconds.
 constexpr Index kEntriesPerPoll = Index{1} << 25;
-// With this many rows for each column, threads take rows and keep sums of their own.
-constexpr Index kLeastRowsPerColumn = 1;
 
 template <class Scalar>
 class DenseDesign final : public Design {
@@ -89,7 +87,7 @@ class DenseDesign final : public Design {
       product(entry, along_columns(), by_row, output);
       return;
     }
-    if (x_.col_stride == 1 && x_.rows >= kLeastRowsPerColumn * size_of(columns)) {
+    if (x_.col_stride == 1 && x_.rows >= size_of(columns)) {
       transpose_by_rows(columns, by_row, output);
     } else if (x_.col_stride == 1 && columns == all_) {
       const auto entry = [x = x_](Index j, Index i) -> double {

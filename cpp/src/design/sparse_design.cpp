@@ -13,7 +13,7 @@ namespace {
 // A stored G is worth having while it is no larger than this many copies of X.
 constexpr double kMostGramCopies = 2.0;
 // Each expected product with all of G comes with tens of products on the working set.
-constexpr double kPassesPerProduct = 16.0;
+constexpr double kSparsePassesPerProduct = 16.0;
 
 class SparseDesign final : public Design {
  public:
@@ -287,7 +287,7 @@ class SparseDesign final : public Design {
   void store_gram_if_it_pays() {
     const double pass = kSparseEntryCost * real(entries_);
     if (cols() > rows() ||
-        block_cost(all_, cols()) > input_.expected_products * kPassesPerProduct * pass) {
+        block_cost(all_, cols()) > input_.expected_products * kSparsePassesPerProduct * pass) {
       return;
     }
     const CompressedLines by_row = x_.rows_of(all_);

@@ -8,7 +8,7 @@ namespace riata {
 namespace {
 
 // A leverage this close to one leaves the error of that row to rounding.
-constexpr double kLeastRemainder = 1e-10;
+constexpr double kLeastUnleveraged = 1e-10;
 constexpr Index kBlockRows = 16 * kLanes;
 
 // output += matrix[:, outputs]' * input.
@@ -74,7 +74,7 @@ class ErrorSums {
     for (Lanes& gain : gains_) {
       const Lanes remainder = 1 - (weight * gain);
       for (Index lane = 0; lane < kLanes; ++lane) {
-        gain[lane] = remainder[lane] > kLeastRemainder ? 1 / remainder[lane] : kInfinity;
+        gain[lane] = remainder[lane] > kLeastUnleveraged ? 1 / remainder[lane] : kInfinity;
       }
     }
     for (Index target = 0; target < projections_.cols(); ++target) {

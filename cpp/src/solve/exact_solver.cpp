@@ -13,7 +13,7 @@ constexpr double kLeastPivot = 4 * kEpsilon;
 // A line through two solutions is a good guess only about as far as they are apart.
 constexpr double kMostSteps = 2.0;
 // An entry of the factor or of G, read once by a matrix-vector product.
-constexpr Cost kStreamCost = 0.5;
+constexpr Cost kEntryCost = 0.5;
 
 }  // namespace
 
@@ -30,7 +30,7 @@ Cost ExactSolver::cost(Index points, Index size, Index edits) const {
   const Cost factoring = refactors ? real(points) * factoring_cost(0, size)
                                    : factoring_cost(std::min(factor_.size(), size), size);
   return factoring + (real(edits) * real(size) * real(size)) +
-         (real(points) * kSolvesPerPoint * kStreamCost * real(size) * real(set_.size()));
+         (real(points) * kSolvesPerPoint * kEntryCost * real(size) * real(set_.size()));
 }
 
 void ExactSolver::solve(const Iterate& older, const Iterate& newer, std::vector<Iterate>& window) {

@@ -16,7 +16,7 @@ constexpr double kSlowContraction = 0.25;
 constexpr double kModelReduction = 0.1;
 // A single fit stops this far short while its working set is still growing.
 constexpr double kRoughTolerance = 1e-4;
-constexpr double kRoughReduction = 0.1;
+constexpr double kGrowingReduction = 0.1;
 constexpr Index kMostCuts = 40;
 // Objectives that differ by less than this share may differ by rounding.
 constexpr double kObjectiveNoise = 1e-12;
@@ -205,7 +205,7 @@ bool NewtonSolver::solve(const Iterate& older, const Iterate& newer, std::vector
   keeps_coupling_ = keeps_coupling_ || is_unpenalized;
 
   const double rough_tolerance =
-      std::max(kRoughTolerance * set_.problem().scale, kRoughReduction * states[0].violation);
+      std::max(kRoughTolerance * set_.problem().scale, kGrowingReduction * states[0].violation);
   const Cost step_cost = lane_share(size_of(window)) * (model_.product_cost(set_.columns()) +
                                                         (kLossCost * real(model_.offset().size())));
   for (bool must_refresh = !has_hessian_;;) {

@@ -7,7 +7,7 @@ namespace riata {
 namespace {
 
 // Below this cost, the exact solver is used for its exactness whatever the other might save.
-constexpr Cost kNegligibleCost = 2e6;
+constexpr Cost kNegligibleWindowCost = 2e6;
 // The vector operations of one step of conjugate gradients, for each slot.
 constexpr Cost kVectorCost = 30.0;
 // A first attempt stops this far short, since it may lack columns that would undo the last digits.
@@ -75,8 +75,8 @@ bool WindowSolver::solve(const Iterate& older, const Iterate& newer, std::vector
       building + (products_per_window_ * stored_product) <= products_per_window_ * design_product;
   const Cost product_cost = store ? stored_product : design_product;
   const Cost budget = exact_cost - (store ? building : 0.0);
-  const bool is_exact =
-      (!is_step && exact_cost <= kNegligibleCost) || budget <= products_per_window_ * product_cost;
+  const bool is_exact = (!is_step && exact_cost <= kNegligibleWindowCost) ||
+                        budget <= products_per_window_ * product_cost;
   stores_gram_ = is_exact || store;
   last_cost_ = is_exact ? exact_cost - building : products_per_window_ * product_cost;
   if (is_exact) {
