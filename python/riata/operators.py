@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from math import comb, prod
+from typing import Any
 
 import numpy as np
 import scipy.fft
@@ -40,7 +41,8 @@ def difference(shape: int | Sequence[int], order: int = 1) -> "sp.csr_array[np.f
             )
             before, after = sp.eye_array(prod(sizes[:axis])), sp.eye_array(prod(sizes[axis + 1 :]))
             blocks.append(sp.kron(sp.kron(before, along, "csr"), after, "csr"))
-    return sp.csr_array(sp.vstack(blocks)).astype(np.float64, copy=False)
+    stacked: Any = sp.vstack(blocks)
+    return sp.csr_array(stacked)
 
 
 def fourier(weights: ArrayLike) -> "LinearOperator[np.float64]":

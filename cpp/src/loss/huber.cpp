@@ -34,9 +34,8 @@ class Huber final : public RowLoss<Huber> {
     for (Index i = 0; i < input_.y.rows; ++i) sorted[i] = {y(i) - offset(i, 0), input_.weights[i]};
     std::sort(sorted.begin(), sorted.end());
     auto median = sorted.begin();
-    for (double below = median->second; below < 0.5 && median + 1 != sorted.end();
-         below += median->second)
-      ++median;
+    double below = median->second;
+    while (below < 0.5 && median + 1 != sorted.end()) below += (++median)->second;
     return Vector::Constant(1, median->first);
   }
 

@@ -65,7 +65,9 @@ std::pair<Vector, Vector> DualRidge::solve(Index target, const Vector& anchor) c
   Vector x = Vector::Zero(design_.cols());
   Vector dual = Vector::Zero(y.size());
   Vector residuals = y;
-  for (double error = 1.0; error > kWantedError; error *= kEpsilon * std::max(sensitivity_, 1.0)) {
+  double error = 1.0;
+  while (error > kWantedError) {
+    error *= kEpsilon * std::max(sensitivity_, 1.0);
     Vector step = residuals - (alpha_ * dual);
     factor_.solve_in_place(step);
     dual += step;

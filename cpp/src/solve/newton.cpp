@@ -197,6 +197,7 @@ bool NewtonSolver::solve(const Iterate& older, const Iterate& newer, std::vector
   size_at_last_call_ = set_.size();
   start_from_line(set_, older, newer, window);
   std::vector<State> states;
+  states.reserve(window.size());
   for (const Iterate& point : window) states.push_back({point.alpha, point.x, {}});
   evaluate(states);
   for (AndersonMixer& mixer : mixers_) mixer.forget();

@@ -24,6 +24,7 @@ void absorb_rows(Matrix& upper, Matrix block, const Context& context) {
     panel << upper.block(first, first, width, width), block.middleCols(first, width);
     const Eigen::HouseholderQR<MatrixRef> qr(panel);
     upper.block(first, first, width, width) = panel.topRows(width).triangularView<Eigen::Upper>();
+    if (rest == 0) break;
     // The reflectors are [I; V], and their product is I - [I; V] T [I; V]' with T^-1 as below.
     const Matrix v = panel.bottomRows(block.rows());
     Matrix inverse_t = v.transpose() * v;

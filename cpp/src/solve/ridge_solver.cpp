@@ -97,7 +97,7 @@ RidgeSolution RidgeSolver::solve(const Quadratic& loss, Index target, double alp
   solution.gradient = -loss.linear;
   if (is_bounded_) {
     solve_bounded(loss, target, solution);
-  } else if (dual_is_ready()) {
+  } else if (dual_is_ready() && dual_) {
     std::tie(solution.x, solution.gradient) = dual_->solve(target, problem_.anchor);
     if (extras_.effective_df && !effective_df_) effective_df_ = dual_->effective_df();
     solution.effective_df = effective_df_.value_or(0.0);
@@ -134,38 +134,37 @@ void RidgeSolver::solve_directly(const Quadratic& loss, Index target, const Indi
     solution.gradient = loss.gram.apply(solution.x) - loss.linear;
     return;
   }
-  refine(target, solution);
+  ResidualSums sums = refine(*factor_, target, solution.x);
   if (!solution.unique) {
     solution.x = factor_->least_norm(solution.x);
-    solution.residuals = design.residual_sums(target, problem_.anchor + solution.x);
+    sums = design.residual_sums(target, problem_.anchor + solution.x);
   }
-  solution.gradient = -solution.residuals->correlations;
+  solution.gradient = -sums.correlations;
+  solution.residuals = std::move(sums);
 }
 
 // Newton steps on true residuals, for as long as they shrink and still change the solution.
-void RidgeSolver::refine(Index target, RidgeSolution& solution) const {
+ResidualSums RidgeSolver::refine(const RidgeFactor& factor, Index target, Vector& x) const {
   constexpr double kSettled = 1e-14;
+  const Design& design = problem_.design;
   double previous = kInfinity;
   for (Index step = 0;; ++step) {
-    solution.residuals = problem_.design.residual_sums(target, problem_.anchor + solution.x);
-    const Vector change = factor_->solve(solution.residuals->correlations -
-                                         (alpha_ * problem_.penalty_gradient(solution.x)));
+    ResidualSums sums = design.residual_sums(target, problem_.anchor + x);
+    const Vector change = factor.solve(sums.correlations - (alpha_ * problem_.penalty_gradient(x)));
     const double size = change.cwiseProduct(spread_).norm();
-    if (step == kMostRefinements || !(size < previous / 2)) return;
+    if (step == kMostRefinements || !(size < previous / 2)) return sums;
     previous = size;
-    solution.x += change;
+    x += change;
     // The next change would be smaller by about this factor, which saves a pass to find that out.
     const double contraction =
-        std::min(1.0, kHarmlessSensitivity * kEpsilon * factor_->sensitivity());
-    if (size * contraction > kSettled * solution.x.cwiseProduct(spread_).norm()) continue;
-    ResidualSums& sums = *solution.residuals;
-    const Vector image = problem_.design.gram().apply(change);
+        std::min(1.0, kHarmlessSensitivity * kEpsilon * factor.sensitivity());
+    if (size * contraction > kSettled * x.cwiseProduct(spread_).norm()) continue;
+    const Vector image = design.gram().apply(change);
     sums.mean_square =
         std::max(0.0, sums.mean_square + change.dot(image - (2 * sums.correlations)));
     sums.correlations -= image;
-    if (problem_.design.input().centre)
-      sums.intercept -= problem_.design.moments().x_mean.dot(change);
-    return;
+    if (design.input().centre) sums.intercept -= design.moments().x_mean.dot(change);
+    return sums;
   }
 }
 

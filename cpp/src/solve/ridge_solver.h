@@ -44,7 +44,7 @@ class RidgeSolver {
 
   void solve_directly(const Quadratic& loss, Index target, const Indices& columns,
                       RidgeSolution& solution);
-  void refine(Index target, RidgeSolution& solution) const;
+  ResidualSums refine(const RidgeFactor& factor, Index target, Vector& x) const;
   bool solve_iteratively(const Quadratic& loss, Cost budget, RidgeSolution& solution) const;
   void solve_bounded(const Quadratic& loss, Index target, RidgeSolution& solution);
   void certify(const Quadratic& loss, RidgeSolution& solution) const;

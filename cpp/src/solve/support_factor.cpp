@@ -130,6 +130,7 @@ bool SupportFactor::factor(Matrix matrix, Index size, double least_pivot, const 
     }
     const Index below = size - first - width;
     context.parallel_ranges(below, real(below * width * width) / 4, [&](Range rows) {
+      if (rows.size() == 0) return;
       corner.transpose().triangularView<Eigen::Upper>().solveInPlace<Eigen::OnTheRight>(
           columns.middleRows(width + rows.begin, rows.size()));
     });
