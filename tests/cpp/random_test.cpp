@@ -208,5 +208,20 @@ TEST(random_paths_are_optimal) {
   EXPECT(faults.empty());
 }
 
+TEST(the_smallest_case_of_each_hard_kind) {
+  constexpr std::array kSeeds = {
+      104U,     // Alphas too unlike to share a Hessian.
+      389U,     // Cox, where the Hessian's diagonal is not enough.
+      78U,      // Cox, with late entries whose risk dwarfs the others'.
+      182613U,  // Tweedie, warm-started far up the exponential.
+      158059U,  // Tweedie, with a nearly perfect fit.
+      23351U,   // Cox, with a prior mean that fits perfectly.
+      2488U,    // Gamma, with more unpenalized columns than rows.
+      1665U,    // The same for Huber.
+      12235U,   // Least squares, warm-started among collinear unpenalized columns.
+  };
+  for (const unsigned seed : kSeeds) EXPECT(RandomCase(seed).fault().empty());
+}
+
 }  // namespace
 }  // namespace problems

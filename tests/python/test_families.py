@@ -143,6 +143,26 @@ def test_agrees_with_glmnet(family):
         assert_allclose(path.intercept.T, expected["intercept"], atol=1e-5)
 
 
+@pytest.mark.parametrize("family", ["gamma", "poisson", "huber"])
+def test_collinear_columns_without_a_penalty_fit_as_their_basis_does(family):
+    rng = np.random.default_rng(0)
+    basis = np.column_stack([rng.normal(size=(60, 2)), np.eye(3)[np.arange(60) % 3][:, 1:]])
+    x = np.column_stack([basis, 1 - basis[:, 2:].sum(axis=1), basis[:, :2] @ [3, -1]])
+    y = rng.gamma(4, np.exp(basis[:, 0] / 3))
+    path = riata.fit_path(x, y, family, alphas=[0], threshold=1e3)
+    expected = riata.fit_path(basis, y, family, alphas=[0], threshold=1e3).predict(basis)
+    assert_allclose(path.predict(x), expected, rtol=1e-7)
+    assert np.abs(path.coef).max() < 100
+
+
+def test_an_even_number_of_classes_has_one_lasso_solution():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(400, 6))
+    y = np.argmax(x[:, :4] @ rng.normal(size=(4, 4)) + rng.gumbel(size=(400, 4)), axis=1)
+    on_a_path = riata.fit_path(x, y, "multinomial", alphas=np.geomspace(0.3, 1e-3, 30)).coef[-1]
+    assert_allclose(riata.GLMClassifier(1e-3).fit(x, y).coef_, on_a_path, atol=1e-6)
+
+
 def test_agrees_with_cv_glmnet():
     expected, folds = recorded("binomial_cv"), PredefinedSplit(np.arange(248) % 5)
     fit = riata.GLMClassifierCV(alphas=expected["alphas"], cv=folds, standardize=True)

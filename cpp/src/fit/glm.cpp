@@ -40,6 +40,12 @@ class Glm {
 
   [[nodiscard]] const Vector& start() const { return start_; }
 
+  [[nodiscard]] double loss_at(const Vector& x) const {
+    Predictors<double> linear =
+        predictors_of(model_.offset() + model_.times(first_indices(x.size()), x));
+    return model_.loss().evaluate(linear);
+  }
+
   // The spreads are those of a Gaussian problem with the same typical curvature.
   [[nodiscard]] Quadratic problem() const {
     return {hessian_, spread_, Vector::Zero(spread_.size()), penalty_, scale_};
@@ -69,6 +75,11 @@ class Glm {
         square += weights[i] > 0 ? output[i] * output[i] / weights[i] : 0.0;
     }
     scale_ = square > 0 ? std::sqrt(square / real(linear.cols()) / curvature_) : 1.0;
+    // These predictors are logarithms, which rounding blurs however well the start fits.
+    constexpr double kLeastLogError = 1e-4;
+    if (model_.loss().cause_of_divergence() != nullptr) {
+      scale_ = std::max(scale_, kLeastLogError * std::sqrt(curvature_));
+    }
     require(std::isfinite(scale_) && std::isfinite(curvature_),
             "y, offset or prior_mean is so large that the loss overflows");
   }
@@ -204,6 +215,10 @@ std::vector<Path> fit_glm_path(const Data& data, const Loss& loss, const PathOpt
   Vector start = null_fit.x;
   for (Index k = 0; k < options.warm_start.cols; ++k) {
     start.segment(k * stride, stride - 1) = parameters.to_variables(options.warm_start, k);
+  }
+  // Newton's method comes back only slowly from far up an exponential.
+  if (!options.warm_start.empty() && !(glm.loss_at(start) <= glm.loss_at(null_fit.x))) {
+    start = null_fit.x;
   }
 
   Indices order = first_indices(size_of(alphas));

@@ -3,6 +3,7 @@
 
 #include "base/checks.h"
 #include "loss/loss.h"
+#include "loss/range_sums.h"
 
 namespace riata {
 namespace {
@@ -143,6 +144,7 @@ class Cox final : public Loss {
       const Index end = times_up_to(i, stop_of(i));
       if (input_.weights[i] == 0 || first == end) continue;
       exposures_.push_back({i, first, end, !times_[first].opens_stratum, false});
+      if (exposures_.back().enters_late) late_times_ = std::max(late_times_, end);
       if (event_of(i) == 0) continue;
       events_.push_back(i);
       ++times_[end - 1].count;
@@ -190,15 +192,21 @@ class Cox final : public Loss {
   [[nodiscard]] std::vector<Value> totals_of(const std::vector<Value>& values) const {
     std::vector<Value> at_risk(times_.size(), filled<Value>(0.0));
     std::vector<Value> of_events = at_risk;
+    RangeTree<Value> late(late_times_);
     for (const Exposure& exposure : exposures_) {
       const Value& value = values[exposure.row];
-      at_risk[exposure.end - 1] += value;
-      if (exposure.enters_late) at_risk[exposure.first - 1] -= value;
+      if (exposure.enters_late) {
+        late.cover(exposure.first, exposure.end, [&](Value& node) { node += value; });
+      } else {
+        at_risk[exposure.end - 1] += value;
+      }
       if (exposure.is_tied) of_events[exposure.end - 1] += value;
     }
     for (Index time = size_of(times_) - 1; time > 0; --time) {
       if (!times_[time].opens_stratum) at_risk[time - 1] += at_risk[time];
     }
+    late.hand_down();
+    for (Index time = 0; time < late_times_; ++time) at_risk[time] += late[time];
     std::vector<Value> totals(terms_.size());
     for (Index t = 0; t < size_of(terms_); ++t) {
       totals[t] = at_risk[terms_[t].time] - (terms_[t].share * of_events[terms_[t].time]);
@@ -217,12 +225,19 @@ class Cox final : public Loss {
       cumulative[terms_[t].time] += term;
       tied[terms_[t].time] += terms_[t].share * term;
     }
+    RangeTree<Value> late(late_times_);
+    for (Index time = 0; time < late_times_; ++time) late[time] = cumulative[time];
+    late.sum_up();
     for (Index time = 1; time < size_of(times_); ++time) {
       if (!times_[time].opens_stratum) cumulative[time] += cumulative[time - 1];
     }
     for (const Exposure& exposure : exposures_) {
-      Value sum = 1.0 * cumulative[exposure.end - 1];
-      if (exposure.enters_late) sum -= cumulative[exposure.first - 1];
+      auto sum = filled<Value>(0.0);
+      if (exposure.enters_late) {
+        late.cover(exposure.first, exposure.end, [&](const Value& node) { sum += node; });
+      } else {
+        sum += cumulative[exposure.end - 1];
+      }
       if (exposure.is_tied) sum -= tied[exposure.end - 1];
       receive(exposure.row, sum);
     }
@@ -232,6 +247,7 @@ class Cox final : public Loss {
   Indices events_;  // Their rows.
   std::vector<EventTime> times_;
   std::vector<Exposure> exposures_;
+  Index late_times_ = 0;  // No row that enters late is at risk past these.
   double saturated_ = 0.0;
 };
 

@@ -294,9 +294,12 @@ void ExactSolver::admit_dependent(Index slot) {
     }
     // Where the trade is free of cost, prefer the solution that does without this column.
     const Interval piece = penalty_[slot].piece(x_[slot]);
-    const double noise = set_.precision_at(x_).noise() * set_.spread()[slot];
-    const bool flat = std::abs(slope + (curvature * x_[slot])) <= noise;
     const double least_curvature = kEpsilon * extent * extent;
+    // Along a true null direction the slope holds the rounding of every column in the trade.
+    constexpr double kRoundings = 16.0;
+    const double reach = curvature <= kRoundings * least_curvature ? extent : set_.spread()[slot];
+    const bool flat =
+        std::abs(slope + (curvature * x_[slot])) <= set_.precision_at(x_).noise() * reach;
     double length =
         flat ? piece.clamp(0.0) - x_[slot] : slope / std::max(curvature, least_curvature);
 

@@ -134,7 +134,16 @@ Matrix Hessian::block_by_products(const Indices& variables, Index count) const {
 }
 
 Matrix Hessian::leading_block(const Indices& variables, Index count) const {
-  if (curvature_.coupling) return block_by_products(variables, count);
+  // Among collinear columns, a step would otherwise be rounding divided by rounding. This changes
+  // the way to the optimum and not the optimum, since gradients are exact.
+  constexpr double kStiffening = 3e-10;
+  Matrix block = curvature_.coupling ? block_by_products(variables, count)
+                                     : block_by_weights(variables, count);
+  block.diagonal() *= 1 + kStiffening;
+  return block;
+}
+
+Matrix Hessian::block_by_weights(const Indices& variables, Index count) const {
   Matrix result = Matrix::Zero(size_of(variables), count);
   const std::vector<LinearModel::Block> blocks = model_.blocks_of(variables);
   for (Index k = 0; k < size_of(blocks); ++k) {

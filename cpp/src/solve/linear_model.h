@@ -65,6 +65,7 @@ class Hessian final : public Gram {
  private:
   void product(const Indices& from, const LaneVector& input, const Indices& to,
                LaneVector& output) const;
+  [[nodiscard]] Matrix block_by_weights(const Indices& variables, Index count) const;
   [[nodiscard]] Matrix block_by_products(const Indices& variables, Index count) const;
 
   const LinearModel& model_;

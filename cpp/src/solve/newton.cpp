@@ -153,6 +153,9 @@ std::vector<Vector> NewtonSolver::propose(const std::vector<State>& states, cons
 double NewtonSolver::search_lines(std::vector<State>& states, const Indices& lanes,
                                   std::vector<Vector> targets) {
   Indices open = first_indices(size_of(lanes));
+  // A loss with a logarithm is a difference of terms about this large, however close the fit.
+  const double least_noise =
+      model_.loss().cause_of_divergence() == nullptr ? 0.0 : 8 * kEpsilon * typical_curvature_;
   std::vector<double> shares(lanes.size(), 1.0);
   for (Index cuts = 0; !open.empty() && cuts <= kMostCuts; ++cuts) {
     std::vector<State> trials;
@@ -166,7 +169,7 @@ double NewtonSolver::search_lines(std::vector<State>& states, const Indices& lan
       const double first = slope(state, step, state.gradient);
       const double rise = trials[t].objective - state.objective;
       const Precision precision = set_.precision_at(state.x);
-      const double noise = (kObjectiveNoise * std::abs(state.objective)) +
+      const double noise = (kObjectiveNoise * std::abs(state.objective)) + least_noise +
                            (precision.noise() * (precision.scale + precision.size));
       // Where the objective cannot tell, the mean of the slopes at both ends estimates its change.
       const double change = std::abs(rise) > noise || std::isnan(rise)
@@ -190,6 +193,36 @@ double NewtonSolver::search_lines(std::vector<State>& states, const Indices& lan
   return *std::min_element(shares.begin(), shares.end());
 }
 
+bool NewtonSolver::take_step(std::vector<State>& states, const Indices& lanes, bool is_alone,
+                             const Iterate& latest) {
+  Lanes before = Lanes::Zero();
+  for (const Index lane : lanes) before[lane] = states[lane].violation;
+  const double share = search_lines(states, lanes, propose(states, lanes, !is_alone));
+  double contraction = 0.0;
+  for (const Index lane : lanes) {
+    contraction = std::max(contraction, states[lane].violation / before[lane]);
+  }
+
+  const Cost evaluation =
+      model_.product_cost(set_.columns()) + (kLossCost * real(model_.offset().size()));
+  const Cost cost = (lane_share(size_of(lanes)) * evaluation) + steps_.last_cost();
+  if (contraction > kSlowContraction) wasted_ += cost;
+  if (steps_since_refresh_ == 1) {
+    damping_ = share < 1 ? std::max(damping_ * kDampingChange / share, kDampingAfterCut)
+                         : std::max(damping_ / kDampingChange, kLeastDamping);
+    damping_ = std::min(damping_, 1.0);
+    // A new Hessian that is slow at once, and near the solution, is missing its coupling.
+    constexpr double kNear = 1e-3;
+    if (contraction > 0.5 && before.maxCoeff() < kNear * set_.problem().scale) {
+      keeps_coupling_ = true;
+    }
+  }
+  // One point has the Hessian to itself, so a new one gives a true Newton step.
+  constexpr double kCheapShare = 0.3;
+  return share < kSlowContraction || (is_alone && contraction > kSlowContraction) ||
+         (lanes.size() == 1 && steps_.refresh_cost(latest) < kCheapShare * cost);
+}
+
 bool NewtonSolver::solve(const Iterate& older, const Iterate& newer, std::vector<Iterate>& window,
                          Index /*windows_left*/) {
   const bool rough = window.size() == 1 && !set_.is_complete() &&
@@ -203,77 +236,69 @@ bool NewtonSolver::solve(const Iterate& older, const Iterate& newer, std::vector
   for (AndersonMixer& mixer : mixers_) mixer.forget();
   // Without a penalty, every step is a true Newton step, so that its rate can tell if it will end.
   const bool is_unpenalized = window.front().alpha == 0;
-  keeps_coupling_ = keeps_coupling_ || is_unpenalized;
 
   const double rough_tolerance =
       std::max(kRoughTolerance * set_.problem().scale, kGrowingReduction * states[0].violation);
-  const Cost step_cost = lane_share(size_of(window)) * (model_.product_cost(set_.columns()) +
-                                                        (kLossCost * real(model_.offset().size())));
-  for (bool must_refresh = !has_hessian_;;) {
+  // After this many steps, the points are too unlike to share a Hessian. Each then gets its own.
+  constexpr Index kMostSharedSteps = 30;
+  bool must_refresh = !has_hessian_;
+  for (Index steps = 0;; ++steps) {
+    const bool is_alone = is_unpenalized || steps >= kMostSharedSteps;
     Indices lanes;
-    for (Index lane = 0; lane < size_of(window); ++lane) {
-      const State& state = states[lane];
-      const double tolerance = rough ? rough_tolerance : tolerance_of(state);
-      if (state.violation > tolerance && window[lane].iterations < stopping_.max_iter)
+    for (Index lane = 0; lane < size_of(window) && (lanes.empty() || !is_alone); ++lane) {
+      const double tolerance = rough ? rough_tolerance : tolerance_of(states[lane]);
+      if (states[lane].violation > tolerance && window[lane].iterations < stopping_.max_iter) {
         lanes.push_back(lane);
+        ++window[lane].iterations;
+      }
     }
     if (lanes.empty()) break;
-    if (must_refresh || wasted_ > steps_.refresh_cost(window.back()))
+    keeps_coupling_ = keeps_coupling_ || is_alone;
+    if (must_refresh || wasted_ > steps_.refresh_cost(window.back())) {
       refresh_hessian(states[lanes[lanes.size() / 2]].x);
-    Lanes before = Lanes::Zero();
-    for (const Index lane : lanes) before[lane] = states[lane].violation;
-    const double share = search_lines(states, lanes, propose(states, lanes, !is_unpenalized));
-
-    double contraction = 0.0;
-    for (const Index lane : lanes) {
-      ++window[lane].iterations;
-      contraction = std::max(contraction, states[lane].violation / before[lane]);
     }
-    if (contraction > kSlowContraction) wasted_ += step_cost + steps_.last_cost();
-    must_refresh = share < kSlowContraction || (is_unpenalized && contraction > kSlowContraction);
-    // One point has the Hessian to itself, so a new one gives a true Newton step.
-    constexpr double kCheapShare = 0.3;
-    if (lanes.size() == 1 &&
-        steps_.refresh_cost(window.back()) < kCheapShare * (step_cost + steps_.last_cost())) {
-      must_refresh = true;
-    }
-    if (steps_since_refresh_ == 1) {
-      damping_ = share < 1 ? std::max(damping_ * kDampingChange / share, kDampingAfterCut)
-                           : std::max(damping_ / kDampingChange, kLeastDamping);
-      damping_ = std::min(damping_, 1.0);
-      // A new Hessian that is slow at once, and near the solution, is missing its coupling.
-      constexpr double kNear = 1e-3;
-      if (contraction > 0.5 && before.maxCoeff() < kNear * set_.problem().scale)
-        keeps_coupling_ = true;
-    }
+    must_refresh = take_step(states, lanes, is_alone, window.back());
   }
-  if (is_unpenalized && window.front().iterations < stopping_.max_iter)
-    check_optimum_exists(states);
+  const char* const cause = model_.loss().cause_of_divergence();
+  if (is_unpenalized && cause != nullptr &&
+      (window.front().iterations < stopping_.max_iter ? keeps_moving(states)
+                                                      : has_run_off(states[0]))) {
+    throw NoOptimum(std::string("no finite optimum exists: the unpenalized columns ") + cause +
+                    ". Use a positive alpha and positive penalty factors, or bounds");
+  }
   for (Index lane = 0; lane < size_of(window); ++lane) window[lane].x = states[lane].x;
   return !rough;
 }
 
 // Near a finite optimum a Newton step is tiny. Where the loss only levels off, the gradient is as
 // small, but each step still moves some linear predictor by about one.
-void NewtonSolver::check_optimum_exists(std::vector<State>& states) {
-  const char* const cause = model_.loss().cause_of_divergence();
-  if (cause == nullptr || states[0].violation == 0) return;
+bool NewtonSolver::keeps_moving(std::vector<State>& states) {
+  if (states[0].violation == 0) return false;
   const State before = states[0];
   damping_ = kLeastDamping;
   refresh_hessian(before.x);
   search_lines(states, {0}, propose(states, {0}, false));
   constexpr double kLinearRate = 0.05;
   constexpr double kLargeMove = 0.05;
-  if (states[0].violation < kLinearRate * before.violation ||
-      states[0].violation > before.violation * (1 - kLinearRate))
-    return;
+  const double left = states[0].violation / before.violation;
+  return left >= kLinearRate && left <= 1 - kLinearRate &&
+         largest_predictor(states[0].x - before.x) >= kLargeMove;
+}
+
+// Steps stall where the exponentials of the predictors no longer fit in float64.
+bool NewtonSolver::has_run_off(const State& state) const {
+  constexpr double kFarOut = 200.0;
+  return largest_predictor(state.x) > kFarOut;
+}
+
+double NewtonSolver::largest_predictor(const Vector& x) const {
   const Weights& weights = model_.design().input().weights;
-  const Matrix moves = model_.times(set_.columns(), states[0].x - before.x);
+  const Matrix linear = model_.times(set_.columns(), x);
+  double largest = 0.0;
   for (Index i = 0; i < weights.rows(); ++i) {
-    if (weights[i] == 0 || moves.row(i).cwiseAbs().maxCoeff() < kLargeMove) continue;
-    throw NoOptimum(std::string("no finite optimum exists: the unpenalized columns ") + cause +
-                    ". Use a positive alpha and positive penalty factors, or bounds");
+    if (weights[i] > 0) largest = std::max(largest, linear.row(i).cwiseAbs().maxCoeff());
   }
+  return largest;
 }
 
 }  // namespace riata

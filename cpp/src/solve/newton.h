@@ -43,7 +43,12 @@ class NewtonSolver final : public Objective {
   /// Returns the shortest share of a step that any lane took.
   double search_lines(std::vector<State>& states, const Indices& lanes,
                       std::vector<Vector> targets);
-  void check_optimum_exists(std::vector<State>& states);
+  /// One step in each of the lanes. Returns whether the next needs a new Hessian.
+  bool take_step(std::vector<State>& states, const Indices& lanes, bool is_alone,
+                 const Iterate& latest);
+  bool keeps_moving(std::vector<State>& states);
+  [[nodiscard]] bool has_run_off(const State& state) const;
+  [[nodiscard]] double largest_predictor(const Vector& x) const;
 
   WorkingSet& set_;
   const LinearModel& model_;
