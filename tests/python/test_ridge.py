@@ -186,3 +186,19 @@ def test_each_target_may_have_its_alpha():
     assert_allclose(fit.alpha_, expected.alpha_)
     assert_allclose(fit.coef_, expected.coef_)
     assert_allclose(fit.best_score_, expected.best_score_)
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("spread", [1.0, 3e-2, 1e-5])
+@pytest.mark.parametrize("order", "CF")
+def test_many_columns_keep_all_their_digits(spread, order):
+    """These start from a Gram matrix in single precision, and the last has to give it up."""
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(900, 1)) + spread * rng.normal(size=(900, 531))
+    x, y = np.asarray(x * rng.uniform(0.5, 2, 531) + 1, order=order), rng.normal(size=900)
+    alpha = 1e-3 * spread
+    fit = riata.Ridge(alpha).fit(x, y)
+    u, s, vt = np.linalg.svd(x - x.mean(axis=0), full_matrices=False)
+    expected = vt.T @ (s / (s**2 + alpha) * (u.T @ (y - y.mean())))
+    assert np.linalg.norm(fit.coef_ - expected) < 1e-13 / spread * np.linalg.norm(expected)
+    assert fit.effective_df_ == pytest.approx(np.sum(s**2 / (s**2 + alpha)), rel=1e-6)

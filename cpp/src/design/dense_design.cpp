@@ -44,11 +44,20 @@ class DenseDesign final : public Design {
 
   [[nodiscard]] Matrix weighted_block(const Indices& columns, Index count,
                                       const Weights& weights) const override {
-    const auto pack_rows = [&](Range rows, Panels panels) {
-      const Vector roots = weights.roots(rows);
-      pack(x_, {rows}, select_all(columns), ShiftAndScale{centre_.data(), roots.data()}, panels);
-    };
-    return lower_cross_products({x_.rows, size_of(columns), count}, pack_rows, context_);
+    return cross_products({x_.rows, size_of(columns), count}, columns, weights);
+  }
+
+  [[nodiscard]] std::optional<Matrix> rough_block(const Indices& columns) const override {
+    // Within these, squares of weighted entries are far from the ends of the range of a float.
+    constexpr double kLeastSquare = 1e-10;
+    constexpr double kLargestSquare = 1e24;
+    const Eigen::ArrayXd squares =
+        gather(moments_.x_variance + (moments_.x_mean - centre_).cwiseAbs2(), columns);
+    if (stored_gram_ || squares.size() < kLeastRoughColumns || squares.minCoeff() < kLeastSquare ||
+        squares.maxCoeff() > kLargestSquare) {
+      return std::nullopt;
+    }
+    return cross_products({x_.rows, squares.size(), squares.size(), true}, columns, input_.weights);
   }
 
   [[nodiscard]] LaneVector times(const Indices& columns,
@@ -193,6 +202,16 @@ class DenseDesign final : public Design {
  private:
   [[nodiscard]] Cost pass_cost(Index columns) const {
     return kStreamCost * real(x_.rows) * real(columns);
+  }
+
+  [[nodiscard]] Matrix cross_products(const ProductShape& shape, const Indices& columns,
+                                      const Weights& weights) const {
+    const Selection chosen = columns == all_ ? Selection{{0, x_.cols}} : select_all(columns);
+    const auto pack_rows = [&](Range rows, Panels panels) {
+      const Vector roots = weights.roots(rows);
+      pack(x_, {rows}, chosen, ShiftAndScale{centre_.data(), roots.data()}, panels);
+    };
+    return lower_cross_products(shape, pack_rows, context_);
   }
 
   [[nodiscard]] bool has_lines() const {

@@ -37,6 +37,9 @@ struct DesignInput {
 /// mean^2 to variance, a column is centred before it is multiplied.
 inline constexpr double kMostImplicitRatio = 16.0;
 
+/// From this many columns, a rough G saves more than it costs to make up for its errors.
+inline constexpr Index kLeastRoughColumns = 512;
+
 /// Sums that are taken in extended precision, where the platform has it.
 using Precise = long double;
 
@@ -84,6 +87,11 @@ class Design : public Gram {
   }
 
   void multiply(const Indices& columns, const LaneVector& input, LaneVector& output) const final;
+
+  /// G[columns, columns] to about seven digits, if that is quicker than all of them.
+  [[nodiscard]] virtual std::optional<Matrix> rough_block(const Indices& /*columns*/) const {
+    return std::nullopt;
+  }
 
   /// X[rows, columns] as a dense matrix.
   [[nodiscard]] virtual Matrix read(Range rows, const Indices& columns) const = 0;

@@ -48,6 +48,8 @@ struct ProductShape {
   Index rows = 0;     ///< Of A.
   Index columns = 0;  ///< Of A.
   Index leading = 0;  ///< How many columns of A'A are wanted.
+  /// Multiply in single precision, at twice the speed. Blocks are still summed in double.
+  bool is_rough = false;
 
   [[nodiscard]] Cost cost() const;
 };

@@ -32,6 +32,11 @@ double expected_products(const MatrixView& x) {
   return cols_of(x) <= std::min(rows_of(x), kLargestFactor) ? kInfinity : 0.0;
 }
 
+bool allows_rough(const RidgeOptions& options, Index targets) {
+  return targets == 1 && options.alphas[0] > 0 && !options.gamma && !options.covariance &&
+         options.model.lower.empty() && options.model.upper.empty();
+}
+
 // sigma^2 (X'WX + alpha R'R)^-1.
 void add_covariance(const Source& source, const RidgeProblem& problem, const RidgeFactor& factor,
                     const RidgeSolution& solution, bool fit_intercept, const Context& context,
@@ -82,7 +87,9 @@ std::vector<RidgeFit> fit_source(Source& source, const RidgeOptions& options, bo
   const RidgeProblem problem = loss.ridge_problem(source.design(), gamma.get());
   require(!options.covariance || !problem.is_bounded(),
           "a covariance matrix needs a fit without bounds");
-  RidgeSolver solver(problem, {options.effective_df || options.covariance, options.covariance},
+  RidgeSolver solver(problem,
+                     {options.effective_df || options.covariance, options.covariance,
+                      allows_rough(options, loss.targets())},
                      options.stopping, context);
 
   // Targets with the same alpha follow each other, and so share a factorization.
@@ -117,7 +124,12 @@ std::vector<RidgeFit> fit_ridge(const Data& data, const RidgeOptions& options) {
   check_data(data);
   check_ridge_options(options, cols_of(data.x), data.y.cols);
   const Context context(options.execution);
-  Source source(data, options.model.fit_intercept, expected_products(data.x), context);
+  double products = expected_products(data.x);
+  if (std::isinf(products) && cols_of(data.x) >= kLeastRoughColumns &&
+      allows_rough(options, data.y.cols)) {
+    products = 0.0;
+  }
+  Source source(data, options.model.fit_intercept, products, context);
   return fit_source(source, options, false, context);
 }
 

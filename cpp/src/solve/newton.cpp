@@ -40,7 +40,17 @@ NewtonSolver::NewtonSolver(WorkingSet& set, const LinearModel& model, Hessian& h
       damping_(kLeastDamping) {}
 
 void NewtonSolver::gradients(const Indices& columns, const LaneVector& x, LaneVector& output) {
-  losses_ = model_.evaluate(columns, x, all_, output);
+  if (!set_.is_complete() || solved_.empty()) {
+    losses_ = model_.evaluate(columns, x, all_, output);
+    return;
+  }
+  for (Index lane = 0; lane < kLanes; ++lane) {
+    const State& state = solved_[std::min(lane, size_of(solved_) - 1)];
+    losses_[lane] = state.loss;
+    for (Index slot = 0; slot < set_.size(); ++slot) {
+      output[set_.columns()[slot]][lane] = state.gradient[slot];
+    }
+  }
 }
 
 void NewtonSolver::evaluate(std::vector<State>& states) const {
@@ -53,7 +63,7 @@ void NewtonSolver::evaluate(std::vector<State>& states) const {
   for (Index lane = 0; lane < size_of(states); ++lane) {
     State& state = states[lane];
     state.gradient = lane_of(gradient, lane);
-    state.objective = loss[lane];
+    state.objective = state.loss = loss[lane];
     state.violation = 0.0;
     for (Index slot = 0; slot < set_.size(); ++slot) {
       const CoordinatePenalty penalty = set_.penalty()[slot].times(state.alpha);
@@ -91,7 +101,8 @@ double NewtonSolver::tolerance_of(const State& state) const {
       fades ? std::clamp(2 * state.objective / (scale * scale), kMostTightening, 1.0) : 1.0;
   // On this few entries of X, two more digits cost microseconds.
   constexpr Index kFewEntries = 2000;
-  const double extra = model_.design().rows() * model_.stride() <= kFewEntries ? 1e-2 : 1.0;
+  const bool is_small = model_.design().rows() * model_.stride() <= kFewEntries;
+  const double extra = is_small && state.alpha > 0 ? 1e-2 : 1.0;
   return std::max(extra * left * tolerance_at(set_, state.alpha, state.x, stopping_.tol),
                   set_.precision_at(state.x).noise());
 }
@@ -260,29 +271,45 @@ bool NewtonSolver::solve(const Iterate& older, const Iterate& newer, std::vector
     must_refresh = take_step(states, lanes, is_alone, window.back());
   }
   const char* const cause = model_.loss().cause_of_divergence();
+  const bool has_ended = window.front().iterations < stopping_.max_iter;
   if (is_unpenalized && cause != nullptr &&
-      (window.front().iterations < stopping_.max_iter ? keeps_moving(states)
-                                                      : has_run_off(states[0]))) {
+      (has_ended ? gains_by_doubling(states[0]) || keeps_moving(states) : has_run_off(states[0]))) {
     throw NoOptimum(std::string("no finite optimum exists: the unpenalized columns ") + cause +
                     ". Use a positive alpha and positive penalty factors, or bounds");
   }
   for (Index lane = 0; lane < size_of(window); ++lane) window[lane].x = states[lane].x;
+  solved_ = std::move(states);
   return !rough;
+}
+
+// Doubling the coefficients lowers the loss where all rows are separated, and never at an optimum.
+bool NewtonSolver::gains_by_doubling(const State& state) const {
+  constexpr double kSaturated = 1e-6;
+  if (state.loss > kSaturated * set_.problem().scale * set_.problem().scale) return false;
+  std::vector<State> doubled = {{0.0, 2 * state.x, {}}};
+  for (Index slot = 0; slot < set_.size(); ++slot) {
+    if (set_.penalty()[slot].bounds.clamp(2 * state.x[slot]) != 2 * state.x[slot]) return false;
+  }
+  evaluate(doubled);
+  return doubled[0].loss < (state.loss / 2) - (8 * kEpsilon * typical_curvature_);
 }
 
 // Near a finite optimum a Newton step is tiny. Where the loss only levels off, the gradient is as
 // small, but each step still moves some linear predictor by about one.
 bool NewtonSolver::keeps_moving(std::vector<State>& states) {
-  if (states[0].violation == 0) return false;
-  const State before = states[0];
-  damping_ = kLeastDamping;
-  refresh_hessian(before.x);
-  search_lines(states, {0}, propose(states, {0}, false));
+  constexpr Index kMostTries = 3;
   constexpr double kLinearRate = 0.05;
   constexpr double kLargeMove = 0.05;
-  const double left = states[0].violation / before.violation;
-  return left >= kLinearRate && left <= 1 - kLinearRate &&
-         largest_predictor(states[0].x - before.x) >= kLargeMove;
+  for (Index tries = 0; tries < kMostTries && states[0].violation > 0; ++tries) {
+    const State before = states[0];
+    damping_ = kLeastDamping;
+    refresh_hessian(before.x);
+    search_lines(states, {0}, propose(states, {0}, false));
+    if (largest_predictor(states[0].x - before.x) < kLargeMove) break;
+    const double left = states[0].violation / before.violation;
+    if (left >= kLinearRate && left <= 1 - kLinearRate) return true;
+  }
+  return false;
 }
 
 // Steps stall where the exponentials of the predictors no longer fit in float64.

@@ -29,6 +29,7 @@ class NewtonSolver final : public Objective {
     double alpha = 0.0;
     Vector x;
     Vector gradient;
+    double loss = 0.0;
     double objective = 0.0;
     double violation = 0.0;
   };
@@ -46,6 +47,7 @@ class NewtonSolver final : public Objective {
   /// One step in each of the lanes. Returns whether the next needs a new Hessian.
   bool take_step(std::vector<State>& states, const Indices& lanes, bool is_alone,
                  const Iterate& latest);
+  [[nodiscard]] bool gains_by_doubling(const State& state) const;
   bool keeps_moving(std::vector<State>& states);
   [[nodiscard]] bool has_run_off(const State& state) const;
   [[nodiscard]] double largest_predictor(const Vector& x) const;
@@ -58,6 +60,7 @@ class NewtonSolver final : public Objective {
   WindowSolver steps_;
   Indices all_;
   std::array<AndersonMixer, kLanes> mixers_;
+  std::vector<State> solved_;  ///< The last window, whose gradients serve a complete set's check.
   Lanes losses_ = Lanes::Zero();
 
   bool has_hessian_ = false;

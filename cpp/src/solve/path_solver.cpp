@@ -18,6 +18,8 @@ constexpr Index kLeastAdmitted = 48;
 // Where nearly all members have entered, correlation is low, and the set may grow faster.
 constexpr double kFullShare = 0.8;
 constexpr Index kFastGrowth = 2;
+// With this share of the columns in, the rest cost less to hold than to check.
+constexpr double kNearlyAll = 0.8;
 // Attempts at a point that admit no column can only improve on rounding.
 constexpr Index kMostFruitlessAttempts = 3;
 
@@ -218,6 +220,13 @@ class PathSolver {
     std::nth_element(ranked.begin(), ranked.begin() + count, ranked.end());
     Indices entering(count);
     for (Index c = 0; c < count; ++c) entering[c] = ranked[c].second;
+    if (real(set_.size() + count) >= kNearlyAll * real(columns_)) {
+      entering.clear();
+      for (Index j = 0; j < columns_; ++j) {
+        if (!set_.contains(j)) entering.push_back(j);
+      }
+      may_evict = false;
+    }
     std::sort(entering.begin(), entering.end());
 
     // Evicting only after progress rules out a cycle.
@@ -230,7 +239,7 @@ class PathSolver {
     for (Iterate& point : window_) {
       if (point.attempts > 0) widen(point);
     }
-    return count > 0;
+    return !entering.empty();
   }
 
   [[nodiscard]] Indices idle_slots() const {

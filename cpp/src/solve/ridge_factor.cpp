@@ -38,6 +38,22 @@ RidgeFactor::RidgeFactor(const RidgeProblem& problem, double alpha, Indices colu
   factor_by_qr(spread);
 }
 
+RidgeFactor::RidgeFactor(const RidgeProblem& problem, double alpha, Indices columns,
+                         const Vector& spread, const Context& context)
+    : problem_(problem),
+      alpha_(alpha),
+      context_(context),
+      columns_(std::move(columns)),
+      basis_(columns_) {
+  std::optional<Matrix> block = problem.design.rough_block(columns_);
+  if (!block) return;
+  const Index size = size_of(columns_);
+  block->diagonal().head(size) += alpha * gather(problem.penalty_diagonal(), columns_);
+  if (factor_.factor(std::move(*block), size, std::numeric_limits<float>::epsilon(), context)) {
+    sensitivity_ = estimate_sensitivity(factor_, gather(spread, columns_));
+  }
+}
+
 void RidgeFactor::factor_by_qr(const Vector& spread) {
   const Design& design = problem_.design;
   const Index size = size_of(columns_);

@@ -20,6 +20,10 @@ class RidgeFactor {
   RidgeFactor(const RidgeProblem& problem, double alpha, Indices columns, const Vector& spread,
               double most_sensitivity, const Context& context);
 
+  /// From the design's rough G, for a diagonal R. The sensitivity is infinite if there is none.
+  RidgeFactor(const RidgeProblem& problem, double alpha, Indices columns, const Vector& spread,
+              const Context& context);
+
   [[nodiscard]] const Indices& columns() const { return columns_; }
   [[nodiscard]] double sensitivity() const { return sensitivity_; }
   [[nodiscard]] bool has_full_rank() const { return basis_.size() == columns_.size(); }

@@ -15,6 +15,7 @@ constexpr double kHarmlessSensitivity = 2e3;
 // Up to this, refinement recovers the digits. An inverse cannot be refined, so it allows less.
 constexpr double kMostRefinedSensitivity = 1e12;
 constexpr double kMostInvertedSensitivity = 1e6;
+constexpr double kMostRoughSensitivity = 5e4;
 // On this few entries of X, refinement costs microseconds and is always done.
 constexpr double kFewEntries = 2e4;
 constexpr Index kMostRefinements = 10;
@@ -106,7 +107,8 @@ RidgeSolution RidgeSolver::solve(const Quadratic& loss, Index target, double alp
     const Cost direct = factor_ ? 0.0 : direct_cost(movable_);
     require(!extras_.inverse || std::isfinite(direct), "a covariance matrix is limited to ",
             kLargestFactor, " columns");
-    if (extras_.inverse || !solve_iteratively(loss, direct, solution)) {
+    if (extras_.inverse ||
+        (!solve_iteratively(loss, direct, solution) && !solve_by_rough_factor(loss, solution))) {
       solve_directly(loss, target, movable_, solution);
     }
   }
@@ -141,6 +143,37 @@ void RidgeSolver::solve_directly(const Quadratic& loss, Index target, const Indi
   }
   solution.gradient = -sums.correlations;
   solution.residuals = std::move(sums);
+}
+
+// A factor of G in single precision costs half as much, and each step on true gradients gains the
+// digits that it has. Returns false, and changes nothing, where the problem is too sensitive.
+bool RidgeSolver::solve_by_rough_factor(const Quadratic& loss, RidgeSolution& solution) {
+  if (!extras_.allows_rough || alpha_ == 0 || problem_.gamma != nullptr || factor_) return false;
+  const RidgeFactor factor(problem_, alpha_, movable_, spread_, context_);
+  if (!(factor.sensitivity() <= kMostRoughSensitivity)) return false;
+  RidgeSolution found = solution;
+  double previous = kInfinity;
+  for (Index step = 0; step < kMostRefinements; ++step) {
+    const Vector change =
+        factor.solve(found.gradient + (alpha_ * problem_.penalty_gradient(found.x)));
+    const double size = change.cwiseProduct(spread_).norm();
+    const double noise = kEpsilon * factor.sensitivity() * found.x.cwiseProduct(spread_).norm();
+    constexpr double kRoundings = 64.0;
+    if (size <= kRoundings * noise) {
+      if (factor.sensitivity() > kHarmlessSensitivity) {
+        found.residuals = refine(factor, 0, found.x);
+        found.gradient = -found.residuals->correlations;
+      }
+      found.effective_df = extras_.effective_df ? factor.effective_df() : 0.0;
+      solution = std::move(found);
+      return true;
+    }
+    if (!(size < previous / 2)) break;
+    previous = size;
+    found.x -= change;
+    found.gradient = loss.gram.apply(found.x) - loss.linear;
+  }
+  return false;
 }
 
 // Newton steps on true residuals, for as long as they shrink and still change the solution.

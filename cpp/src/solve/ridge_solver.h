@@ -12,6 +12,8 @@ struct RidgeExtras {
   bool effective_df = false;
   /// Keep a factor that is accurate enough to invert, and the residual sums.
   bool inverse = false;
+  /// There is one target and one alpha, so a factor is used only once.
+  bool allows_rough = false;
 };
 
 struct RidgeSolution {
@@ -44,6 +46,7 @@ class RidgeSolver {
 
   void solve_directly(const Quadratic& loss, Index target, const Indices& columns,
                       RidgeSolution& solution);
+  bool solve_by_rough_factor(const Quadratic& loss, RidgeSolution& solution);
   ResidualSums refine(const RidgeFactor& factor, Index target, Vector& x) const;
   bool solve_iteratively(const Quadratic& loss, Cost budget, RidgeSolution& solution) const;
   void solve_bounded(const Quadratic& loss, Index target, RidgeSolution& solution);
