@@ -13,6 +13,7 @@ from riata._threads import Run, thread_count
 from riata._types import Floats, MatrixLike
 
 _EMPTY = _core.merge_moments([])
+_ROUNDINGS = 16
 
 
 class Moments:
@@ -154,15 +155,30 @@ class Moments:
         position = {key: feature for feature, key in enumerate(self.schema.features())}
         return self.select(np.array([position.get(key, -1) for key in schema.features()]), schema)
 
-    def mean_squared_error(self, used: NDArray[np.intp], coef: Floats, intercept: Floats) -> Floats:
-        """Of k models on these rows. `coef` is (k, targets, used) and `intercept` (k, targets)."""
+    def mean_squared_error(
+        self,
+        used: NDArray[np.intp],
+        coef: Floats,
+        intercept: Floats,
+        training: "Moments | None" = None,
+    ) -> Floats:
+        """Of k models on these rows. `coef` is (k, targets, used) and `intercept` (k, targets).
+
+        `training` has the rows that they were fitted to, if those are others.
+        """
         flat = coef.reshape(intercept.size, len(used))
         spread = _core.fit_variances(self.native, used, flat).reshape(intercept.shape)
-        variance = (
-            spread - 2 * np.einsum("ktp,pt->kt", coef, self.xy_covariance[used]) + self.y_variance
-        )
-        bias = self.y_mean - intercept - np.einsum("ktp,p->kt", coef, self.x_mean[used])
-        errors: Floats = np.maximum(variance, 0) + bias**2
+        shared = np.einsum("ktp,pt->kt", coef, self.xy_covariance[used])
+        # Beside large means an intercept is rounded coarsely, so the bias is taken from the gap to
+        # the training means, where a fitted intercept leaves none.
+        origin = training or self
+        bias = origin.y_mean - intercept - np.einsum("ktp,p->kt", coef, origin.x_mean[used])
+        size = np.einsum("ktp,p->kt", np.abs(coef), np.abs(origin.x_mean[used])) + np.abs(intercept)
+        bias[np.abs(bias) <= _ROUNDINGS * np.finfo(float).eps * size] = 0
+        mine, theirs = self.native, origin.native
+        gap = (mine.mean - theirs.mean) + (mine.mean_tail - theirs.mean_tail)
+        bias += gap[self.n_features :] - np.einsum("ktp,p->kt", coef, gap[used])
+        errors: Floats = np.maximum(spread - 2 * shared + self.y_variance, 0) + bias**2
         return errors
 
 

@@ -218,3 +218,9 @@ def stacked_solution(a, b, gamma, alpha, prior=0.0):
     prior = np.broadcast_to(prior, a.shape[1])
     rows = np.vstack([a, np.sqrt(alpha) * gamma])
     return prior + np.linalg.lstsq(rows, np.append(b - a @ prior, np.zeros(len(gamma))), None)[0]
+
+
+def assert_same(actual, desired, **tolerances):
+    """Close, and of the same shape and type."""
+    assert (actual.shape, actual.dtype) == (desired.shape, desired.dtype)
+    np.testing.assert_allclose(actual, desired, **tolerances)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import riata
 from numpy.testing import assert_allclose
-from reference import Objective, random_problem, regression
+from reference import Objective, assert_same, random_problem, regression
 from sklearn import linear_model
 
 
@@ -15,9 +15,9 @@ def test_namesakes_give_the_same_fit(name, options, targets):
     weights = np.linspace(0, 2, 80)
     expected = getattr(linear_model, name)(**options, tol=1e-14).fit(x, y, weights)
     fit = getattr(riata, name)(**options).fit(x, y, weights)
-    assert_allclose(fit.coef_, expected.coef_, atol=1e-10, strict=True)
+    assert_same(fit.coef_, expected.coef_, atol=1e-10)
     assert_allclose(fit.intercept_, expected.intercept_, atol=1e-10)
-    assert_allclose(fit.predict(x), expected.predict(x), atol=1e-10, strict=True)
+    assert_same(fit.predict(x), expected.predict(x), atol=1e-10)
 
 
 @pytest.mark.parametrize("shape", [(100, 20), (40, 300)])

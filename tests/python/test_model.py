@@ -15,7 +15,7 @@ import pyarrow as pa
 import pytest
 import riata
 from numpy.testing import assert_allclose, assert_array_equal
-from reference import STORAGES
+from reference import STORAGES, assert_same
 from riata._schema import Schema
 from scipy.special import expit, softmax
 
@@ -47,7 +47,7 @@ def test_batches_equal_the_matrix_product(storage, dtype, shape):
     for rows in (0, 1, 1100):
         x = random_rows(rows, model.n_features)
         found = model.predict(STORAGES[storage](x.astype(dtype)))
-        assert_allclose(found, x @ model.coef.T + model.intercept, atol=1e-13, strict=True)
+        assert_same(found, x @ model.coef.T + model.intercept, atol=1e-13)
 
 
 def test_other_array_types_are_converted():

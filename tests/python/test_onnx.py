@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 import riata
 from numpy.testing import assert_allclose, assert_array_equal
+from reference import assert_same
 
 RNG = np.random.default_rng(0)
 FRAME = pd.DataFrame(
@@ -56,11 +57,11 @@ def test_every_link_and_classifier(name, x):
         prediction, *probabilities = run(model, rows)
         expected = model.predict(rows)
         if model.classes is None:
-            assert_allclose(prediction, expected, rtol=1e-13, atol=1e-14, strict=True)
+            assert_same(prediction, expected, rtol=1e-13, atol=1e-14)
         else:
             assert repr(prediction.tolist()) == repr(expected.tolist())
         if model.link in ("logit", "softmax"):
-            assert_allclose(probabilities[0], model.predict_proba(rows), rtol=1e-12, strict=True)
+            assert_same(probabilities[0], model.predict_proba(rows), rtol=1e-12)
         else:
             assert not probabilities
 

@@ -147,6 +147,8 @@ class Model {
   using Range = std::pair<Index, Index>;
 
   static constexpr Index kBlockRows = 1024;
+  // Separate sums let the compiler use vector registers without reordering anything.
+  static constexpr Index kSums = 4;
   static constexpr Index kLeastSparseFeatures = 64;
   // A cache line holds this many features, so skipping fewer saves no reading.
   static constexpr Index kFeaturesPerUsed = 8;
@@ -272,32 +274,39 @@ class Model {
 
   template <class Scalar>
   double product(const Scalar* row, Index stride, const double* weights) const {
-    // Separate sums let the compiler use vector registers without reordering anything.
-    std::array<double, 4> sums{};
+    std::array<double, kSums> sums{};
     Index j = 0;
     if (is_dense_ && stride == 1) {
-      for (; j + 4 <= width_; j += 4) {
-        for (Index lane = 0; lane < 4; ++lane) sums[lane] += row[j + lane] * weights[j + lane];
+      for (; j + kSums <= width_; j += kSums) {
+        for (Index s = 0; s < kSums; ++s) sums[s] += row[j + s] * weights[j + s];
       }
     }
-    double rest = 0.0;
-    for (; j < width_; ++j) rest += row[feature_at(j) * stride] * weights[j];
-    return ((sums[0] + sums[2]) + (sums[1] + sums[3])) + rest;
+    for (; j < width_; j += kSums) {
+      const auto add = [&](double& sum, Index at) {
+        if (at < width_) sum += row[feature_at(at) * stride] * weights[at];
+      };
+      for (Index s = 0; s < kSums; ++s) add(sums[s], j + s);
+    }
+    return (sums[0] + sums[2]) + (sums[1] + sums[3]);
   }
 
+  // Sums in the order of `product`, so that a prediction does not depend on the layout of X.
   template <class Scalar>
   void linear_by_column(const DenseView<Scalar>& x, double* out) const {
-    std::array<double, kBlockRows> sums;
+    std::array<std::array<double, kBlockRows>, kSums> sums;
     for (Index k = 0; k < outputs(); ++k) {
-      std::fill_n(sums.begin(), x.rows, intercepts_[k]);
+      for (auto& part : sums) std::fill_n(part.begin(), x.rows, 0.0);
       for (Index j = 0; j < width_; ++j) {
         const Scalar* column = x.data + (feature_at(j) * x.col_stride);
         const double weight = weights_[(k * width_) + j];
-        for (Index i = 0; i < x.rows; ++i) sums[i] += column[i * x.row_stride] * weight;
+        auto& part = sums[j % kSums];
+        for (Index i = 0; i < x.rows; ++i) part[i] += column[i * x.row_stride] * weight;
       }
       for (Index i = 0; i < x.rows; ++i) {
-        if (!std::isfinite(sums[i])) explain(x.data + (i * x.row_stride), x.col_stride);
-        out[(i * outputs()) + k] = sums[i];
+        const double total = (sums[0][i] + sums[2][i]) + (sums[1][i] + sums[3][i]);
+        const double value = intercepts_[k] + total;
+        if (!std::isfinite(value)) explain(x.data + (i * x.row_stride), x.col_stride);
+        out[(i * outputs()) + k] = value;
       }
     }
   }

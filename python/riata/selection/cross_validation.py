@@ -126,9 +126,12 @@ class CrossValidation:
         train, test = self.folds.train[self.used[position]], self.folds.test[self.used[position]]
         data = self.data
         if self.parts is not None:
-            paths, held_out = fit(position, self._merged(train), run), self._merged(test)
+            training, held_out = self._merged(train), self._merged(test)
+            paths = fit(position, training, run)
             deviance = [
-                held_out.mean_squared_error(*path._compact(), path._solutions["intercept"])
+                held_out.mean_squared_error(
+                    *path._compact(), path._solutions["intercept"], training
+                )
                 for path in paths
             ]
         elif data is not None:
