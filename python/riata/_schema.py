@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -86,6 +86,10 @@ class Schema:
 
     def per_feature(self, values: PerColumn, name: str, default: float) -> Floats | None:
         """From a number, a value per feature or per column, or a mapping from their names."""
+        # A pandas Series that is indexed by names says which value is whose.
+        keys = getattr(values, "keys", None)
+        if keys is not None and all(isinstance(key, str) for key in keys()) and self.names:
+            values = dict(cast("Mapping[str, float]", values))
         if isinstance(values, Mapping):
             return self._from_mapping(values, name, default)
         if self.levels is not None and values is not None and np.shape(values) == (self.n_columns,):

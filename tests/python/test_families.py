@@ -330,3 +330,14 @@ def test_a_response_with_no_fit_is_named(family, y, message):
         riata.fit_path(
             [[0], [1], [2], [2 if y[3:4] == [0] else 3], [4], [4]], y, family, alphas=[0]
         )
+
+
+@pytest.mark.filterwarnings("ignore:The least populated class")
+def test_a_class_with_one_row_is_never_held_out():
+    x = np.random.default_rng(0).normal(size=(61, 3))
+    y = np.append(np.where(x[:60, 0] > 0, "a", "b"), "rare")
+    fit = riata.GLMClassifierCV(alphas=10, keep_predictions=True).fit(x, y)
+    assert np.isnan(fit.oof_predictions_).any(axis=1).nonzero()[0].tolist() == [60]
+    assert fit.score(x, y) > 0.9
+    with pytest.raises(ValueError, match="no training row of the class 'rare'"):
+        riata.GLMClassifierCV(cv=[(np.arange(50), np.arange(50, 61))]).fit(x, y)

@@ -102,3 +102,11 @@ def test_raw_ames_is_as_good_as_a_tuned_pipeline():
     with pytest.warns(riata.UnseenLevelWarning):
         score = riata.LassoCV().fit(x, y).score(x_test, y_test)
     assert score > tuned.score(x_test, y_test) - 0.005
+
+
+def test_a_series_of_options_is_matched_by_name():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 3)), columns=list("abc"))
+    factors = {"c": 0.0, "a": 5.0, "b": 1.0}
+    fit = riata.Lasso(0.3, penalty_factor=pd.Series(factors)).fit(frame, frame.sum(axis=1))
+    expected = riata.Lasso(0.3, penalty_factor=[5, 1, 0]).fit(frame, frame.sum(axis=1))
+    assert fit.coef_.tolist() == expected.coef_.tolist()

@@ -164,3 +164,13 @@ def test_a_cluster_gives_the_same_fit_when_a_worker_is_lost(tmp_path):
     assert (tmp_path / "lost").exists()
     assert_allclose(fit.cv_mean_, expected.cv_mean_, rtol=1e-8)
     assert_same_fit(fit, riata.Lasso(fit.alpha_).fit(x, y))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_chunking_does_not_decide_between_the_two_levels_of_a_column(seed):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame({name: rng.choice(["no", "yes"], 90) for name in "abc"})
+    y = (frame == "yes") @ rng.normal(size=3) + rng.normal(size=90)
+    y = y.to_numpy(float)
+    parts = [riata.Moments().update(frame[i : i + 30], y[i : i + 30]) for i in (60, 0, 30)]
+    assert_same_fit(riata.Lasso(0.01).fit_moments(sum(parts)), riata.Lasso(0.01).fit(frame, y))

@@ -146,3 +146,9 @@ def test_fourier_weights_each_frequency(shape):
     image = riata.operators.fourier(weights) @ grid.ravel()
     expected = np.linalg.norm(weights * np.fft.fftn(grid, norm="ortho"))
     assert np.linalg.norm(image) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("rule", ["gcv", "lcurve"])
+def test_a_right_hand_side_of_zeros_gives_zeros(rule):
+    a, gamma, _, b = blur(60)
+    assert not riata.tikhonov(a, 0 * b, gamma, rule).x.any()

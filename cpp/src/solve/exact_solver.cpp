@@ -1,5 +1,6 @@
 #include "solve/exact_solver.h"
 
+#include <cstring>
 #include <utility>
 
 namespace riata {
@@ -156,9 +157,15 @@ void ExactSolver::find_support() {
   };
   // A column whose violation the worse ones have mostly explained would only leave again.
   constexpr double kLeastRemaining = 0.5;
-  std::sort(violators_.begin(), violators_.end(), [](const Violator& a, const Violator& b) {
-    return std::tie(b.violation, a.slot) < std::tie(a.violation, b.slot);
-  });
+  // Of columns that are the same but for rounding, the first enters, however X was summed.
+  const auto rank = [](const Violator& violator) {
+    constexpr int kBitsDropped = 24;
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, &violator.violation, sizeof bits);
+    return std::pair(~((bits + (1U << (kBitsDropped - 1))) >> kBitsDropped), violator.slot);
+  };
+  std::sort(violators_.begin(), violators_.end(),
+            [&](const Violator& a, const Violator& b) { return rank(a) < rank(b); });
   Index changes = 0;
   for (const auto& [violation, slot] : violators_) {
     changes += update_if_above(slot, kLeastRemaining * violation);

@@ -29,6 +29,7 @@ from riata.families import (
 )
 from riata.selection.criteria import CRITERIA
 from riata.selection.criterion_search import Scorer, search_by_criterion
+from riata.selection.cross_validation import CrossValidation
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -87,10 +88,25 @@ class FamilyCV(Plotted, PathCV):
         else:
             # Folds keep the share of each class, or of events.
             labels = data.y[:, -1] if family.classes is not None or family.name == "cox" else None
-            fitted = self._on_rows(
-                data, groups, lambda cv: self._search(cv, family), labels, family.name == "gaussian"
-            )
+
+            def search(cv: CrossValidation) -> Fitted:
+                _check_classes_in_folds(cv, data, family)
+                return self._search(cv, family)
+
+            fitted = self._on_rows(data, groups, search, labels, family.name == "gaussian")
         return {**fitted, **_family_attributes(family)}
+
+
+def _check_classes_in_folds(cv: CrossValidation, data: Data, family: Family) -> None:
+    if family.classes is None or family.name == "squared_hinge":
+        return
+    weights = np.zeros((cv.folds.train.shape[1], family.n_classes))
+    np.add.at(weights, (cv.folds.parts, data.y[:, 0].astype(np.intp)), data.weights)
+    for fold, code in np.argwhere(cv.folds.train @ weights == 0)[:1]:
+        raise ValueError(
+            f"Fold {fold} of cv has no training row of the class "
+            f"{family.classes.tolist()[code]!r}. Use stratified folds, as the default does."
+        )
 
 
 def _family_attributes(family: Family) -> Fitted:

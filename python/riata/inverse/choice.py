@@ -97,6 +97,8 @@ class _Family:
 
         sign = -1 if rule == "lcurve" else 1
         best = int(np.argmin(sign * values))
+        if np.all(values == values[0]):  # As where b is zero. The middle is the safest to solve at.
+            best = count // 2
         if target is not None:
             best = min(int(np.searchsorted(values, target)), count - 1)
         chosen = float(alphas[best])

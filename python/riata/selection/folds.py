@@ -37,12 +37,18 @@ def _default_splits(data: Data, count: int | None, groups: Any, labels: Any) -> 
         units = "rows" if groups is None else "groups"
         raise ValueError(f"Cross-validation needs two {units}, but there is 1 sample")
     count = count or min(DEFAULT_FOLDS, available)
-    if labels is not None and np.unique(labels, return_counts=True)[1].max() < count:
-        labels = None
-    name = f"{'Stratified' * (labels is not None)}{'Group' * (groups is not None)}KFold"
+    is_stratified = labels is not None and np.unique(labels, return_counts=True)[1].max() >= count
+    name = f"{'Stratified' if is_stratified else ''}{'Group' * (groups is not None)}KFold"
     splitter = getattr(model_selection, name)(count, shuffle=True, random_state=0)
-    for split in splitter.split(np.empty((data.n_rows, 0)), labels, groups):
-        yield split if isinstance(rows, slice) else (rows[split[0]], rows[split[1]])
+    for train, test in splitter.split(np.empty((data.n_rows, 0)), labels, groups):
+        if labels is not None:
+            # A fit needs every class, so one that has a single row, or group, is never held out.
+            is_needed = ~np.isin(labels[test], labels[train])
+            if groups is not None:
+                is_needed = np.isin(groups[test], groups[test][is_needed])
+            train, test = np.append(train, test[is_needed]), test[~is_needed]
+        if len(test) > 0:
+            yield (train, test) if isinstance(rows, slice) else (rows[train], rows[test])
 
 
 def _counts(rows: ArrayLike, total: int) -> NDArray[np.intp]:
@@ -73,7 +79,7 @@ def _compact(splits: Iterable[_Split], rows: int) -> Folds:
             earlier, count = np.divmod(np.flatnonzero(is_present), base)
             uses = np.vstack([uses[:, earlier], count.astype(np.int32)])
     if len(uses) == 0:
-        raise ValueError("cv gave no splits")
+        raise ValueError("cv gave no splits, or none that leaves every class in its training rows")
     return Folds(parts, uses[0::2], uses[1::2])
 
 
