@@ -42,7 +42,10 @@ class _Frame:
     """A frame whose columns are addressed by the text of their names."""
 
     def __init__(self, native: Any) -> None:
-        self.frame = nw.from_native(native, eager_only=True)
+        frame = nw.from_native(native)
+        if isinstance(frame, nw.LazyFrame):
+            raise ValueError("riata does not load a lazy frame silently: call .collect() first")
+        self.frame: nw.DataFrame[Any] = frame
         self.keys = {str(key): key for key in self.frame.columns}
         if len(self.keys) < len(self.frame.columns):
             raise ValueError("X has columns whose names are the same as text")
@@ -63,6 +66,9 @@ class _Frame:
 
     def has_numeric_type(self, name: str) -> bool:
         return bool(self.dtypes[name].is_numeric() or self.dtypes[name] == nw.Boolean)
+
+    def is_blank(self, name: str) -> bool:
+        return bool(self.frame.get_column(self.keys[name]).is_null().all())
 
     def find_levels(self, name: str) -> tuple[Level, ...] | None:
         """None for a numeric column."""
@@ -103,6 +109,11 @@ class _Frame:
             raise ValueError(f"Column {name!r} must hold numbers, as it did in training")
         numbers = np.asarray(values, dtype=np.float64)
         if not np.isfinite(numbers).all():
+            if np.isnan(numbers).all():
+                raise ValueError(
+                    f"X contains NaN in every row of column {name!r}. If that is a column of text, "
+                    "give it a text type, as with dtype= in pandas.read_csv"
+                )
             row = np.flatnonzero(~np.isfinite(numbers))[0]
             raise ValueError(f"X contains NaN or infinity in column {name!r} (row {row})")
         return numbers
@@ -161,14 +172,29 @@ class _Frame:
         return csr_array((values.ravel(), indices.ravel(), starts), (shape[0], schema.n_features))
 
 
-def learn_frame(native: Any) -> tuple[Matrix, Schema]:
+def learn_frame(native: Any, earlier: Schema | None = None) -> tuple[Matrix, Schema]:
+    """`earlier` is the schema of the chunks before this one."""
     frame = _Frame(native)
     names = tuple(frame.keys)
     if not names:
         raise ValueError("X has no columns")
-    levels = tuple(frame.find_levels(name) for name in names)
+    # A reader of text files takes a chunk of a text column for numbers if all of it is missing.
+    of_text = earlier.categorical() if earlier else []
+    levels = tuple(
+        (None,) if name in of_text and frame.is_blank(name) else frame.find_levels(name)
+        for name in names
+    )
     schema = Schema(len(names), names, None if set(levels) == {None} else levels)
     return frame.encode(schema), schema
+
+
+def target_names(native: Any) -> tuple[str, ...]:
+    """The columns of a frame that is given as y."""
+    frame = _Frame(native)
+    for name, dtype in frame.dtypes.items():
+        if dtype.is_temporal():
+            raise ValueError(f"Column {name!r} of y has the type {dtype}: convert it to numbers")
+    return tuple(frame.keys)
 
 
 def encode_frame(native: Any, schema: Schema) -> Matrix:

@@ -13,7 +13,8 @@ from riata._types import Floats, Matrix, MatrixLike
 
 
 def _is_frame(X: MatrixLike) -> bool:
-    return hasattr(X, "columns")
+    # Asked of the type, since a lazy frame would compute its columns.
+    return hasattr(type(X), "columns")
 
 
 def _refuse_lazy(X: MatrixLike) -> None:
@@ -24,14 +25,22 @@ def _refuse_lazy(X: MatrixLike) -> None:
         )
 
 
-def learn_matrix(X: MatrixLike) -> tuple[Matrix, Schema]:
+def learn_matrix(X: MatrixLike, earlier: Schema | None = None) -> tuple[Matrix, Schema]:
     _refuse_lazy(X)
     if _is_frame(X):
         from riata._frames import learn_frame
 
-        return learn_frame(X)
+        return learn_frame(X, earlier)
     x = as_matrix(X)
     return x, Schema(x.shape[1])
+
+
+def names_of_targets(y: ArrayLike | None) -> tuple[str, ...] | None:
+    if not _is_frame(y) or is_lazy(y):
+        return None
+    from riata._frames import target_names
+
+    return target_names(y)
 
 
 def encode_matrix(X: MatrixLike, schema: Schema, owner: str) -> Matrix:
@@ -58,6 +67,7 @@ class Data:
     offset: Floats | None
     y_is_vector: bool
     schema: Schema
+    target_names: tuple[str, ...] | None = None
 
     @property
     def native(self) -> "Data":
@@ -129,14 +139,16 @@ def make_data(
     y: ArrayLike | None,
     sample_weight: ArrayLike | None = None,
     offset: ArrayLike | None = None,
+    earlier: Schema | None = None,
 ) -> Data:
-    x, schema = learn_matrix(X)
+    x, schema = learn_matrix(X, earlier)
     rows = x.shape[0]
     if y is None:
         raise ValueError("fitting requires y to be passed, but the target y is None")
+    names = names_of_targets(y)
     targets, y_is_vector = as_columns(y, "y", rows)
     weights = as_vector(sample_weight, "sample_weight", rows, "rows")
-    return Data(x, targets, weights, as_offset(offset, rows), y_is_vector, schema)
+    return Data(x, targets, weights, as_offset(offset, rows), y_is_vector, schema, names)
 
 
 def make_model_options(

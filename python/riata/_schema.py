@@ -73,6 +73,10 @@ class Schema:
     def levels_of(self, column: int) -> tuple[Level, ...] | None:
         return None if self.levels is None else self.levels[column]
 
+    def categorical(self) -> list[str]:
+        """The names of the columns that have levels."""
+        return [name for j, name in enumerate(self.names or ()) if self.levels_of(j) is not None]
+
     def features(self) -> list[tuple[str, ...] | tuple[str, Level]]:
         """A key for each feature: its column's name, and its level if it has one."""
         keys: list[tuple[str, ...] | tuple[str, Level]] = []

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from riata._arrays import as_columns, as_vector, is_lazy
+from riata._inputs import names_of_targets
 from riata._scalars import as_choice, as_real, as_size
 from riata._schema import level_of
 from riata._types import Floats
@@ -57,7 +58,7 @@ class Family:
 GAUSSIAN = Family("gaussian")
 
 
-def _as_codes(labels: ArrayLike, name: str) -> tuple[NDArray[Any], NDArray[np.intp]]:
+def as_codes(labels: ArrayLike, name: str) -> tuple[NDArray[Any], NDArray[np.intp]]:
     """The distinct labels in order, and each row's position among them."""
     array = np.asarray(labels)
     if array.ndim == 2 and array.shape[1] == 1:
@@ -79,7 +80,7 @@ def _as_codes(labels: ArrayLike, name: str) -> tuple[NDArray[Any], NDArray[np.in
 def _class_codes(
     y: ArrayLike, sample_weight: ArrayLike | None, name: str
 ) -> tuple[NDArray[Any], Floats]:
-    classes, codes = _as_codes(y, "y")
+    classes, codes = as_codes(y, "y")
     weights = as_vector(sample_weight, "sample_weight", len(codes), "rows")
     if weights is not None and weights.any():
         # A class that only rows of no weight have is no class of the model.
@@ -100,6 +101,7 @@ def _class_codes(
 
 def as_survival(y: ArrayLike) -> Floats:
     """The columns time and event, or start, stop and event."""
+    names_of_targets(y)  # Refuses dates and durations, whose unit would be lost.
     array = np.asarray(y)
     if array.dtype.names is not None:
         # As in scikit-survival, the event is the boolean field.
@@ -141,6 +143,6 @@ def read_response(
         return Family(name, classes=classes), codes.reshape(np.asarray(y).shape)
     if name == "cox":
         efron = as_choice(ties, "ties", ("efron", "breslow")) == "efron"
-        groups = None if strata is None else _as_codes(strata, "strata")[1].astype(np.int32)
+        groups = None if strata is None else as_codes(strata, "strata")[1].astype(np.int32)
         return Family(name, efron=efron, strata=groups), as_survival(y)
     return Family(name, as_real(power, "power"), as_size(threshold, "threshold", positive=True)), y

@@ -35,12 +35,7 @@ class Moments:
         self.native = _EMPTY
         self.schema = Schema(0)
         self.y_is_vector = True
-
-    @classmethod
-    def _wrap(cls, native: "_core.Moments", schema: Schema, y_is_vector: bool) -> "Moments":
-        moments = cls()
-        moments.native, moments.schema, moments.y_is_vector = native, schema, y_is_vector
-        return moments
+        self.target_names: tuple[str, ...] | None = None
 
     def update(
         self,
@@ -52,11 +47,22 @@ class Moments:
         n_jobs: int | None = None,
     ) -> "Moments":
         """Add rows, and return this object. After an error it is as it was."""
-        if (X.shape[0] if hasattr(X, "shape") else len(X)) == 0 and np.size(y) == 0:
-            return self
-        data = make_data(X, y, sample_weight, offset)
-        vars(self).update(vars(self + moments_of(data, Run(thread_count(n_jobs, data.work)))))
+        vars(self).update(vars(self + self._read(X, y, sample_weight, offset, n_jobs)))
         return self
+
+    def _read(
+        self,
+        X: MatrixLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None,
+        offset: ArrayLike | None,
+        n_jobs: int | None,
+    ) -> "Moments":
+        """The moments of the next chunk alone."""
+        if np.shape(y)[:1] == (0,) and (X.shape[0] if hasattr(X, "shape") else len(X)) == 0:
+            return Moments()
+        data = make_data(X, y, sample_weight, offset, self.schema)
+        return moments_of(data, Run(thread_count(n_jobs, data.work)))
 
     def __add__(self, other: "Moments") -> "Moments":
         return merge([self, other]) if isinstance(other, Moments) else NotImplemented
@@ -73,7 +79,7 @@ class Moments:
         native = self.native
         counts = (native.columns, native.targets, native.rows, native.weight)
         arrays = (native.mean, native.mean_tail, native.covariance, native.y_variance)
-        return _restore, ((*counts, *arrays), self.schema, self.y_is_vector)
+        return _restore, ((*counts, *arrays), self.schema, self.y_is_vector, self.target_names)
 
     @property
     def n_rows(self) -> int:
@@ -135,25 +141,47 @@ class Moments:
         np.fill_diagonal(whole, half.diagonal())
         return whole
 
-    def select(self, features: NDArray[np.intp], schema: Schema | None = None) -> "Moments":
+    def select(
+        self,
+        features: NDArray[np.intp],
+        schema: Schema | None = None,
+        target_names: tuple[str, ...] | None = None,
+    ) -> "Moments":
         """The moments of these features. The index -1 stands for a column of zeros."""
-        order = np.concatenate([features, self.n_features + np.arange(self.n_targets)])
+        names = self.target_names or ()
+        targets = np.array(
+            [names.index(name) for name in target_names or names] or range(self.n_targets)
+        )
+        order = np.concatenate([features, self.n_features + targets])
         present = order >= 0
         sources = np.maximum(features, 0)
-        lower = np.vstack([np.tril(self._covariance_of(sources)), self.xy_covariance[sources].T])
+        shared = self.xy_covariance[sources].T[targets]
+        lower = np.vstack([np.tril(self._covariance_of(sources)), shared])
         lower *= np.outer(present, features >= 0)
         old = self.native
         mean, tail = old.mean[order] * present, old.mean_tail[order] * present
         counts = (len(features), old.targets, old.rows, old.weight)
-        native = _core.Moments(*counts, mean, tail, lower.T, old.y_variance)
-        return Moments._wrap(native, schema or Schema(len(features)), self.y_is_vector)
+        return _restore(
+            (*counts, mean, tail, lower.T, old.y_variance[targets]),
+            schema or Schema(len(features)),
+            self.y_is_vector,
+            target_names or self.target_names,
+        )
 
-    def aligned(self, schema: Schema) -> "Moments":
-        """The same rows under a schema that has these columns and perhaps more levels."""
-        if schema == self.schema or self.n_rows == 0:
+    def aligned(self, schema: Schema, target_names: tuple[str, ...] | None) -> "Moments":
+        """The same rows under a schema that has these columns and perhaps more levels.
+
+        Several targets that have names are put in the order of `target_names`.
+        """
+        if self.n_targets < 2 or self.target_names in (None, target_names):
+            target_names = None
+        if (schema == self.schema and target_names is None) or self.n_rows == 0:
             return self
+        if target_names and (odd := set(target_names) ^ set(self.target_names or ())):
+            raise ValueError(f"The columns {sorted(odd)} of y are in only some of the chunks")
         position = {key: feature for feature, key in enumerate(self.schema.features())}
-        return self.select(np.array([position.get(key, -1) for key in schema.features()]), schema)
+        features = np.array([position.get(key, -1) for key in schema.features()])
+        return self.select(features, schema, target_names)
 
     def mean_squared_error(
         self,
@@ -186,19 +214,30 @@ class Moments:
 Source: TypeAlias = Data | Moments
 
 
-def _restore(state: tuple[Any, ...], schema: Schema, y_is_vector: bool) -> Moments:
-    return Moments._wrap(_core.Moments(*state), schema, y_is_vector)
+def _wrap(
+    native: "_core.Moments", schema: Schema, y_is_vector: bool, target_names: tuple[str, ...] | None
+) -> Moments:
+    moments = Moments()
+    moments.native, moments.schema = native, schema
+    moments.y_is_vector, moments.target_names = y_is_vector, target_names
+    return moments
+
+
+def _restore(state: tuple[Any, ...], *labels: Any) -> Moments:
+    return _wrap(_core.Moments(*state), *labels)
 
 
 def moments_of(source: Source, run: Run) -> Moments:
     if isinstance(source, Moments):
         return source
-    return Moments._wrap(_core.moments_of(source, run), source.schema, source.y_is_vector)
+    return _wrap(
+        _core.moments_of(source, run), source.schema, source.y_is_vector, source.target_names
+    )
 
 
 def moments_by_group(data: Data, groups: NDArray[np.int32], count: int, run: Run) -> list[Moments]:
     parts = _core.moments_by_group(data, groups, count, run)
-    return [Moments._wrap(part, data.schema, data.y_is_vector) for part in parts]
+    return [_wrap(part, data.schema, data.y_is_vector, data.target_names) for part in parts]
 
 
 def merge(parts: Iterable[Moments]) -> Moments:
@@ -213,6 +252,7 @@ def merge(parts: Iterable[Moments]) -> Moments:
             f"The moments of {schema.n_features} features need {8e-9 * schema.n_features**2:.1f} "
             f"GB; the limit is {_core.MOST_MOMENT_COLUMNS} features"
         )
-    natives = [part.aligned(schema).native for part in filled]
+    names = next((part.target_names for part in filled if part.target_names), None)
+    natives = [part.aligned(schema, names).native for part in filled]
     total = natives[0] if len(natives) == 1 else _core.merge_moments(natives)
-    return Moments._wrap(total, schema, filled[0].y_is_vector)
+    return _wrap(total, schema, filled[0].y_is_vector, names)

@@ -341,3 +341,21 @@ def test_a_class_with_one_row_is_never_held_out():
     assert fit.score(x, y) > 0.9
     with pytest.raises(ValueError, match="no training row of the class 'rare'"):
         riata.GLMClassifierCV(cv=[(np.arange(50), np.arange(50, 61))]).fit(x, y)
+
+
+def test_a_refit_with_no_optimum_is_reported():
+    x, labels = np.arange(6.0)[:, None], [0, 0, 0, 1, 1, 1]
+    with pytest.warns(UserWarning, match="relax has no effect"):
+        fit = riata.GLMClassifier(relax=True).fit(x, labels)
+    assert_allclose(fit.coef_, riata.GLMClassifier().fit(x, labels).coef_)
+
+
+def test_scores_take_the_offset():
+    x, y = regression(0, 60, 3)
+    offset, counts = np.linspace(-2, 2, 60), np.arange(60) // 7
+    rates = riata.GLMRegressor(family="poisson").fit(x, counts, offset=offset)
+    expected = metrics.r2_score(counts, np.exp(x @ rates.coef_ + rates.intercept_ + offset))
+    assert_allclose(rates.score(x, counts, offset=offset), expected)
+    assert riata.GLMClassifier(9).fit(x, y > 0).score(x, offset > 0, offset=99 * offset) == 1
+    spells = np.column_stack([3 - offset, np.ones(60)])
+    assert riata.CoxRegressor(9).fit(x, spells).score(x, spells, offset=offset) == 1

@@ -110,3 +110,22 @@ def test_a_series_of_options_is_matched_by_name():
     fit = riata.Lasso(0.3, penalty_factor=pd.Series(factors)).fit(frame, frame.sum(axis=1))
     expected = riata.Lasso(0.3, penalty_factor=[5, 1, 0]).fit(frame, frame.sum(axis=1))
     assert fit.coef_.tolist() == expected.coef_.tolist()
+
+
+def test_what_cannot_be_read_is_named():
+    with pytest.raises(ValueError, match=r"\.collect\(\)"):
+        riata.Lasso().fit(pl.LazyFrame(COLUMNS), Y)
+    spells = pd.DataFrame({"spell": pd.to_timedelta(Y + 1, "D"), "ended": True})
+    with pytest.raises(ValueError, match="'spell' of y has the type Duration"):
+        riata.CoxRegressor().fit(ENCODED, spells)
+    with pytest.raises(ValueError, match="levels of 'town' sum to one"):
+        riata.RescaledLasso().fit(pd.DataFrame(COLUMNS)[["town"]], Y)
+
+
+@pytest.mark.parametrize("labels", [pd.cut(Y, 2), pd.Series(Y > 2, dtype=object), 1 * (Y > 2)])
+def test_any_labels_are_scored(labels):
+    fit = riata.GLMClassifier(0.2).fit(ENCODED, labels)
+    is_right = fit.predict(ENCODED) == np.asarray(labels)
+    assert fit.score(ENCODED, labels, Y) == pytest.approx(np.average(is_right, weights=Y))
+    with pytest.raises(ValueError, match="none of the model's classes"):
+        fit.score(ENCODED, ["yes"] * 6)

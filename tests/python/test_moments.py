@@ -174,3 +174,38 @@ def test_chunking_does_not_decide_between_the_two_levels_of_a_column(seed):
     y = y.to_numpy(float)
     parts = [riata.Moments().update(frame[i : i + 30], y[i : i + 30]) for i in (60, 0, 30)]
     assert_same_fit(riata.Lasso(0.01).fit_moments(sum(parts)), riata.Lasso(0.01).fit(frame, y))
+
+
+def test_targets_are_matched_by_name():
+    x, y = regression(0, 60, 3)
+    targets = pd.DataFrame({"a": y, "b": x[:, 0] * 5 + 7, "c": -y})
+    fit = riata.Ridge().partial_fit(x[:30], targets[:30])
+    fit = pickle.loads(pickle.dumps(fit)).partial_fit(x[30:], targets[["b", "c", "a"]][30:])
+    whole = riata.Ridge().fit(x, targets)
+    assert_allclose(fit.predict(x), whole.predict(x))
+    assert_allclose(fit.deviance_explained_, whole.deviance_explained_)
+    with pytest.raises(ValueError, match=r"\['c', 'd'\] of y"):
+        fit.partial_fit(x, targets.rename(columns={"c": "d"}))
+
+
+def test_a_chunk_may_lack_all_of_a_text_column(tmp_path):
+    table = pd.DataFrame({"x": np.arange(6.0) ** 2, "town": ["a", "b", "a", None, None, None]})
+    table.assign(y=[1, 4, 2, 8, 5, 7]).to_csv(tmp_path / "rows.csv", index=False)
+    fit = riata.Ridge()
+    with pd.read_csv(tmp_path / "rows.csv", chunksize=3) as chunks:
+        for chunk in chunks:
+            fit.partial_fit(chunk[["x", "town"]], chunk["y"])
+    assert_allclose(fit.coef_, riata.Ridge().fit(table, [1, 4, 2, 8, 5, 7]).coef_)
+    with pytest.raises(ValueError, match=r"every row of column 'town'.*dtype="):
+        riata.Ridge().partial_fit(chunk[["x", "town"]], chunk["y"])
+
+
+def test_a_dask_collection_is_scored_in_one_pass():
+    x, y, weights = sorted_data()
+    table = pd.DataFrame(x).add_prefix("x").assign(y=y, z=x[:, 0], w=weights)
+    lazy, columns = dd.from_pandas(table, npartitions=4), list(table.columns[:6])
+    for targets in ("y", ["y", "z"]):
+        fit = riata.Lasso(0.1).fit(table[columns], table[targets])
+        expected = fit.score(table[columns], table[targets], weights)
+        assert_allclose(fit.score(lazy[columns], lazy[targets], lazy["w"]), expected)
+        assert_allclose(fit.score(da.from_array(x, 70), table[targets], weights), expected)

@@ -3,7 +3,6 @@
 from dataclasses import field, replace
 
 import numpy as np
-from sklearn.base import RegressorMixin
 
 from riata._scalars import as_size
 from riata._schema import PerColumn
@@ -11,6 +10,7 @@ from riata._solve import PathOptions, solve_path
 from riata._types import Floats
 from riata.estimators.base import Fitted, FromMoments, one_target, parameters
 from riata.estimators.cross_validated import GaussianCV, PathCV
+from riata.estimators.scores import Regressor
 from riata.estimators.single import AtOneAlpha
 from riata.moments import Source
 from riata.path import Path
@@ -35,7 +35,7 @@ def _adapted(source: Source, options: PathOptions, estimate: Floats, power: floa
 
 
 @parameters
-class AdaptiveLasso(RegressorMixin, FromMoments, AtOneAlpha):
+class AdaptiveLasso(Regressor, FromMoments, AtOneAlpha):
     """The lasso with the penalty factors 1 / abs(first-stage estimate)**power.
 
     Other parameters and attributes are those of `Lasso`.
@@ -72,7 +72,7 @@ class AdaptiveLasso(RegressorMixin, FromMoments, AtOneAlpha):
 
 
 @parameters
-class AdaptiveLassoCV(RegressorMixin, GaussianCV, PathCV):
+class AdaptiveLassoCV(Regressor, GaussianCV, PathCV):
     """`AdaptiveLasso`, with alpha chosen as in `LassoCV`. Each fold has its own first stage."""
 
     power: float = 1.0
@@ -91,7 +91,7 @@ class AdaptiveLassoCV(RegressorMixin, GaussianCV, PathCV):
 
 
 @parameters
-class NonNegativeGarrote(RegressorMixin, FromMoments):
+class NonNegativeGarrote(Regressor, FromMoments):
     """Breiman's garrote: `coef = c * first_stage`, with c >= 0 and the penalty `alpha * sum(c)`.
 
     The loss is that of `Lasso`, and `first_stage` is as in `AdaptiveLasso`.

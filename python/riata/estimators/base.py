@@ -258,7 +258,8 @@ class Incremental(FromMoments):
         offset: ArrayLike | None = None,
     ) -> "Self":
         """Add rows. The result equals one fit on all the rows of all the calls."""
-        chunk = Moments().update(X, y, sample_weight, offset, n_jobs=self.n_jobs)
+        earlier: Moments = vars(self).get("moments_", Moments())
+        chunk = earlier._read(X, y, sample_weight, offset, self.n_jobs)
         expected = vars(self).get("n_features_in_", chunk.schema.n_columns)
         if chunk.n_rows and chunk.schema.names is None and chunk.n_features != expected:
             raise ValueError(
@@ -272,8 +273,4 @@ class Incremental(FromMoments):
                 UserWarning,
                 stacklevel=2,
             )
-        return (
-            self.fit_moments(vars(self).get("moments_", Moments()) + chunk)
-            if chunk.n_rows
-            else self
-        )
+        return self.fit_moments(earlier + chunk) if chunk.n_rows else self

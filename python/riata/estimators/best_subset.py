@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import RegressorMixin
 
 from riata import _core
 from riata._dask import as_source
@@ -18,6 +17,7 @@ from riata._threads import Run, thread_count
 from riata._types import Floats, MatrixLike
 from riata.estimators.base import Fitted, one_target, parameters, point_of
 from riata.estimators.cross_validated import Folded, Plotted
+from riata.estimators.scores import Regressor
 from riata.moments import Moments, Source
 from riata.path import Path
 from riata.selection.criteria import CRITERIA, sample_size
@@ -73,7 +73,7 @@ class _Found:
 
 
 @parameters
-class BestSubset(RegressorMixin, Folded, Plotted):
+class BestSubset(Regressor, Folded, Plotted):
     """Least squares on the subset of columns that fits best.
 
     Give at most one of `n_nonzero`, `alpha` and `criterion`. With none, BIC chooses the size, or

@@ -3,7 +3,6 @@
 from dataclasses import field
 
 import numpy as np
-from sklearn.base import RegressorMixin
 
 from riata._scalars import as_count, as_size
 from riata._solve import DEFAULT_MAX_ITER, DEFAULT_TOL, warn_not_converged
@@ -17,13 +16,14 @@ from riata.estimators.base import (
     point_of,
 )
 from riata.estimators.bridge_problem import BridgeProblem
+from riata.estimators.scores import Regressor
 from riata.moments import Source
 from riata.selection.sources import reduced
 from riata.selection.support import with_deviance
 
 
 @parameters
-class Bridge(RegressorMixin, FromMoments, Penalized):
+class Bridge(Regressor, FromMoments, Penalized):
     """Minimizes `RSS / (2 * n) + alpha * sum(abs(coef)**power)`.
 
     Above a power of 1 it is convex, and selects nothing. Below 1 it selects and is not convex: the

@@ -69,9 +69,15 @@ class _Cox(WithFamily):
             curves[keys == label] = baselines[label].survival(risks[keys == label], when)
         return curves
 
-    def score(self, X: MatrixLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+    def score(
+        self,
+        X: MatrixLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        offset: ArrayLike | None = None,
+    ) -> float:
         """The concordance of the risk scores with y."""
-        return concordance(y, self.predict(X), sample_weight)
+        return concordance(y, self.predict(X, offset), sample_weight)
 
 
 @parameters

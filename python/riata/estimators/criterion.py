@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import RegressorMixin
 
 from riata._scalars import as_choice, as_size
 from riata._solve import PathOptions
@@ -20,6 +19,7 @@ from riata.estimators.base import (
     point_of,
 )
 from riata.estimators.cross_validated import Plotted
+from riata.estimators.scores import Regressor
 from riata.moments import Source
 from riata.path import Path
 from riata.selection.criteria import CRITERIA
@@ -58,7 +58,7 @@ def criterion_attributes(found: Criterion) -> Fitted:
 
 
 @parameters
-class LassoIC(RegressorMixin, FromMoments, Plotted, Bounded):
+class LassoIC(Regressor, FromMoments, Plotted, Bounded):
     """The lasso, with alpha chosen by an information criterion.
 
     A criterion is RSS / noise variance, plus a charge for each of the df and the intercept, so it

@@ -4,11 +4,12 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
-from sklearn.base import MultiOutputMixin, RegressorMixin
+from sklearn.base import MultiOutputMixin
 
 from riata._scalars import as_size
 from riata._solve import PathOptions, solve_path
 from riata.estimators.base import Fitted, Incremental, one_target, parameters
+from riata.estimators.scores import Regressor
 from riata.estimators.single import AtOneAlpha
 from riata.moments import Source
 from riata.path import Path
@@ -17,7 +18,7 @@ from riata.selection.sources import penalty_units, reduced
 
 
 @parameters
-class _LeastSquares(MultiOutputMixin, RegressorMixin, Incremental, AtOneAlpha):
+class _LeastSquares(MultiOutputMixin, Regressor, Incremental, AtOneAlpha):
     max_l1_norm: float | None = None
 
     def _fit(self, source: Source) -> Fitted:

@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 
-from sklearn.base import RegressorMixin
-
 from riata.estimators.base import Fitted, one_target, parameters
 from riata.estimators.cross_validated import GaussianCV, PathCV
+from riata.estimators.scores import Regressor
 from riata.selection.cross_validation import CrossValidation
 
 
 @parameters
-class LassoCV(RegressorMixin, GaussianCV, PathCV):
+class LassoCV(Regressor, GaussianCV, PathCV):
     """The lasso, with alpha chosen by cross-validation.
 
     The objective, and the parameters that are not listed here, are those of `riata.fit_path`.

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.metaestimators import available_if
@@ -18,6 +17,7 @@ from riata._types import Floats, MatrixLike
 from riata.estimators.base import Fitted, LinearEstimator, one_target, parameters
 from riata.estimators.criterion import criterion_attributes, df_counter
 from riata.estimators.cross_validated import PathCV, Plotted
+from riata.estimators.scores import Classifier, Regressor
 from riata.estimators.single import AtOneAlpha
 from riata.families import (
     AUTOMATIC,
@@ -114,7 +114,7 @@ def _family_attributes(family: Family) -> Fitted:
 
 
 @parameters
-class _Regressor(RegressorMixin, WithFamily):
+class _Regressor(Regressor, WithFamily):
     family: str = "gaussian"
     power: float = DEFAULT_POWER
     threshold: float = DEFAULT_THRESHOLD
@@ -134,7 +134,7 @@ class _Regressor(RegressorMixin, WithFamily):
 
 
 @parameters
-class _Classifier(ClassifierMixin, WithFamily):
+class _Classifier(Classifier, WithFamily):
     family: str = AUTOMATIC
     class_weight: Mapping[Any, float] | str | None = None
 

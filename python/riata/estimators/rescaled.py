@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import RegressorMixin
 
 from riata._arrays import as_values
 from riata._dask import as_source
@@ -19,6 +18,7 @@ from riata.estimators.base import Fitted, one_target, parameters, point_of
 from riata.estimators.criterion import simplicity_of
 from riata.estimators.cross_validated import Folded, Plotted
 from riata.estimators.rescaled_problem import RescaledProblem
+from riata.estimators.scores import Regressor
 from riata.moments import Moments, Source
 from riata.path import Path
 from riata.selection.criteria import CRITERIA
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 
 @parameters
-class RescaledLasso(RegressorMixin, Folded, Plotted):
+class RescaledLasso(Regressor, Folded, Plotted):
     """A lasso whose penalty is in the units of R², so that lambda trades accuracy for simplicity.
 
     With z-scored columns, hypothesized coefficients m and a first-stage estimate b, it minimizes::

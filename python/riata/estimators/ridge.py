@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import MultiOutputMixin, RegressorMixin
+from sklearn.base import MultiOutputMixin
 
 from riata._arrays import as_values
 from riata._scalars import as_count, as_flag, as_real, as_size
@@ -21,6 +21,7 @@ from riata.estimators.base import (
     parameters,
     point_of,
 )
+from riata.estimators.scores import Regressor
 from riata.moments import Source
 from riata.path import Path
 from riata.selection.constraint import meet_bound
@@ -67,7 +68,7 @@ def _multiplier(source: Source, options: RidgeOptions, bound: float) -> float:
 
 
 @parameters
-class Ridge(MultiOutputMixin, RegressorMixin, Incremental, Bounded):
+class Ridge(MultiOutputMixin, Regressor, Incremental, Bounded):
     """Ridge regression, as accurate as QR at about the cost of the normal equations.
 
     With weights w, it minimizes::

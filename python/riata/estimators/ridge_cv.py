@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import MultiOutputMixin, RegressorMixin
+from sklearn.base import MultiOutputMixin
 
 from riata._arrays import as_values, is_lazy
 from riata._dask import as_source
@@ -20,6 +20,7 @@ from riata._types import Floats, Matrix, MatrixLike
 from riata.estimators.base import Fitted, Penalized, parameters, point_of
 from riata.estimators.cross_validated import Folded, Plotted
 from riata.estimators.ridge import fit_ridge
+from riata.estimators.scores import Regressor
 from riata.moments import Moments, Source
 from riata.selection.criteria import sample_size
 from riata.selection.cross_validation import CrossValidation
@@ -49,7 +50,7 @@ def _automatic_grid(spectrum: Spectrum, count: int) -> Floats:
 
 
 @parameters
-class RidgeCV(MultiOutputMixin, RegressorMixin, Folded, Plotted, Penalized):
+class RidgeCV(MultiOutputMixin, Regressor, Folded, Plotted, Penalized):
     """Ridge regression, with alpha chosen by exact leave-one-out, GCV or K-fold cross-validation.
 
     All alphas share one decomposition, or one for each fold. The objective, and the parameters that

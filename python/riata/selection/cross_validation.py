@@ -73,7 +73,9 @@ class CrossValidation:
         self.scoring, self.run, self.progress = scoring, run, progress
         if parts is not None:
             self.whole: Source = merge(parts)
-            self.parts = [part.aligned(self.whole.schema) for part in parts]
+            self.parts = [
+                part.aligned(self.whole.schema, self.whole.target_names) for part in parts
+            ]
             part_weights = np.array([part.total_weight for part in parts])
         elif data is not None:
             self.whole = data

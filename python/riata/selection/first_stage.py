@@ -28,6 +28,8 @@ def unique_least_squares(source: Source, fit_intercept: bool, run: Run, advice: 
         )
         if round(extras[0][0]) >= varying:
             return fit._coef_at(0)
+    if columns := source.schema.categorical():
+        advice += f" The levels of {columns[0]!r} sum to one, so encode it without one of them."
     raise ValueError(
         f"The least-squares estimate is not unique, because the columns are collinear or there are "
         f"too many of them for {source.n_rows} sample(s). {advice}"

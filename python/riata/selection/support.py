@@ -1,5 +1,6 @@
 """Fits on the support of each point of a path: the relaxed fit, and the elastic net's df."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -73,6 +74,13 @@ def unpenalized(source: Source, path: Path, options: PathOptions) -> Path:
                 )
             except _core.NoOptimum:
                 known[key] = None
+                if len(path) == 1:
+                    warnings.warn(
+                        "relax has no effect, because the chosen columns have no finite optimum "
+                        "without a penalty.",
+                        UserWarning,
+                        stacklevel=2,
+                    )
         if (refit := known[key]) is not None:
             coef[index][:, kept], intercept[index] = (
                 refit._dense(0, 1)[0],
