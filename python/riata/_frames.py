@@ -19,6 +19,9 @@ from riata._types import Floats, Matrix
 # Past this many features per column, sparse products are the faster ones.
 _MOST_DENSE_FEATURES_PER_COLUMN = 6
 _LEAST_SPARSE_FEATURES = 100
+# With fewer rows, a call into Polars or Arrow costs more than it saves.
+_LEAST_HASHED_ROWS = 8000
+_TEXT_TYPES = (nw.String, nw.Categorical, nw.Enum)
 
 _NUMBER = re.compile(r"[-+(]?[$€£]?\s?[-+]?[.,]?\d[\d.,'\s]*(e[-+]?\d+)?\s?[%€)]?", re.IGNORECASE)
 _DATE = re.compile(r"(\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})([ T]\d\d?:.*)?")
@@ -38,6 +41,26 @@ def _check_text(name: str, levels: Sequence[Level]) -> None:
             )
 
 
+def _factorize(column: nw.Series[Any]) -> tuple[list[Any], NDArray[np.integer]]:
+    """The distinct values, and each row's position among them."""
+    # Making a Python object of each entry is ten times as slow as the library's own hashing.
+    if column.implementation.is_pandas() and column.to_native().dtype != object:
+        positions, found = column.to_native().factorize(use_na_sentinel=False)
+        return found.tolist(), positions
+    if not column.implementation.is_pandas() and len(column) >= _LEAST_HASHED_ROWS:
+        distinct = column.drop_nulls().unique().to_list() if column.dtype in _TEXT_TYPES else []
+        if set(map(type, distinct)) == {str}:
+            codes = list(range(len(distinct)))
+            coded = column.replace_strict(distinct, codes, return_dtype=nw.Int32)
+            return distinct + [None] * (column.null_count() > 0), coded.fill_null(
+                len(codes)
+            ).to_numpy()
+    values = column.to_list()
+    seen: dict[Any, int] = defaultdict(count().__next__)
+    positions = np.fromiter(map(seen.__getitem__, values), np.int32, len(values))
+    return list(seen), positions
+
+
 class _Frame:
     """A frame whose columns are addressed by the text of their names."""
 
@@ -50,18 +73,14 @@ class _Frame:
         if len(self.keys) < len(self.frame.columns):
             raise ValueError("X has columns whose names are the same as text")
         self.dtypes = {str(key): dtype for key, dtype in self.frame.schema.items()}
-        self._factors: dict[str, tuple[list[Any], NDArray[np.int32]]] = {}
+        self._factors: dict[str, tuple[list[Any], NDArray[np.integer]]] = {}
 
-    def factorized(self, name: str) -> tuple[list[Any], NDArray[np.int32]]:
-        """The distinct values, and each row's position among them."""
+    def factorized(self, name: str) -> tuple[list[Any], NDArray[np.integer]]:
         if name not in self._factors:
-            values = self.frame.get_column(self.keys[name]).to_list()
-            seen: dict[Any, int] = defaultdict(count().__next__)
             try:
-                positions = np.fromiter(map(seen.__getitem__, values), np.int32, len(values))
+                self._factors[name] = _factorize(self.frame.get_column(self.keys[name]))
             except TypeError as error:
                 raise ValueError(f"Column {name!r} holds unusable values: {error}") from error
-            self._factors[name] = list(seen), positions
         return self._factors[name]
 
     def has_numeric_type(self, name: str) -> bool:
@@ -75,7 +94,7 @@ class _Frame:
         dtype = self.dtypes[name]
         if self.has_numeric_type(name):
             return None
-        if dtype not in (nw.String, nw.Categorical, nw.Enum, nw.Object, nw.Unknown):
+        if dtype not in (*_TEXT_TYPES, nw.Object, nw.Unknown):
             raise ValueError(
                 f"Column {name!r} has the type {dtype}: convert it to numbers or drop it"
             )

@@ -129,3 +129,27 @@ def test_any_labels_are_scored(labels):
     assert fit.score(ENCODED, labels, Y) == pytest.approx(np.average(is_right, weights=Y))
     with pytest.raises(ValueError, match="none of the model's classes"):
         fit.score(ENCODED, ["yes"] * 6)
+
+
+LONG_TEXT = {
+    "object": lambda text: pd.DataFrame({"t": text}, dtype=object),
+    "string": lambda text: pd.DataFrame({"t": text}, dtype="string[pyarrow]"),
+    "category": lambda text: pd.DataFrame({"t": pd.Categorical(text, ["z", "c", "b", "a"])}),
+    "polars": lambda text: pl.DataFrame({"t": text}, {"t": pl.String}),
+    "categorical": lambda text: pl.DataFrame({"t": text}, {"t": pl.Categorical}),
+    "enum": lambda text: pl.DataFrame({"t": text}, {"t": pl.Enum(["z", "c", "b", "a"])}),
+    "arrow": lambda text: pa.table({"t": pa.array(text, pa.large_string())}),
+    "dictionaries": lambda text: pa.table(
+        {"t": pa.chunked_array([text[:5], text[5:]], pa.string()).dictionary_encode()}
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", LONG_TEXT)
+@pytest.mark.parametrize("levels", [["b", "a", "c"], ["b", None, "a"], [None]])
+def test_long_columns_of_text_get_the_same_levels(kind, levels):
+    codes = np.arange(9000) % len(levels)
+    frame = LONG_TEXT[kind]([levels[code] for code in codes])
+    fit = riata.Ridge(1e-9).fit(frame, codes)
+    assert sorted(fit.coef_names_) == sorted(f"t={level or '(missing)'}" for level in levels)
+    assert_allclose(fit.predict(frame), codes, atol=1e-9)

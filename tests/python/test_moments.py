@@ -209,3 +209,19 @@ def test_a_dask_collection_is_scored_in_one_pass():
         expected = fit.score(table[columns], table[targets], weights)
         assert_allclose(fit.score(lazy[columns], lazy[targets], lazy["w"]), expected)
         assert_allclose(fit.score(da.from_array(x, 70), table[targets], weights), expected)
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize(("rows", "threads"), [(700, 1), (700, 2), (9000, 2)])
+def test_dense_indicators_give_the_moments_of_their_definition(rows, threads, order):
+    rng = np.random.default_rng(rows)
+    x = 1.0 * (rng.random((rows, 250)) < rng.choice([0.0, 0.01, 0.1, 0.95], 250))
+    x[:, [0, 1, 140, 249]] = rng.normal(size=(rows, 4))
+    x[300:500] += rng.normal(size=(200, 250)) * (np.arange(250) > 5)
+    x = np.asarray(x * 3 + 1e3 * (np.arange(250) % 2), order=order)
+    y, weights = rng.normal(size=(rows, 2)), np.arange(rows) % 4
+    moments = riata.Moments().update(x, y, weights, n_jobs=threads)
+    expected = np.cov(np.hstack([x, y]).T, aweights=weights, bias=True)
+    assert_allclose(moments.x_covariance, expected[:250, :250], atol=1e-12)
+    assert_allclose(moments.xy_covariance, expected[:250, 250:], atol=1e-12)
+    assert_allclose(moments.x_mean, np.average(x, 0, weights), rtol=1e-12)

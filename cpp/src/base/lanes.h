@@ -18,6 +18,15 @@ using LaneVector = std::vector<Lanes>;
 using Values = std::vector<double>;
 
 template <class Value>
+inline constexpr Index kLanesOf = std::is_same_v<Value, double> ? 1 : kLanes;
+
+/// All the lanes of all the entries, one entry after another.
+inline double* doubles_of(Values& values) { return values.data(); }
+inline double* doubles_of(LaneVector& values) {
+  return values.empty() ? nullptr : values.front().data();
+}
+
+template <class Value>
 Value filled(double value) {
   if constexpr (std::is_same_v<Value, double>) {
     return value;

@@ -1,21 +1,16 @@
 #include "design/dense_design.h"
 
-#include <cstdlib>
-
-#include "base/lines.h"
+#include "design/column_cache.h"
 #include "design/dense_gram.h"
 #include "design/dense_moments.h"
+#include "design/dense_products.h"
 #include "design/pack.h"
 
 namespace riata {
 namespace {
 
-// A pass over X waits for main memory.
-constexpr Cost kStreamCost = 2.0;
 // A product with G reads X once, and the working set's columns about twice more.
 constexpr double kPassesPerProduct = 2.5;
-// Entries of X to read between two checks for an interruption: some tens of milliseconds.
-constexpr Index kEntriesPerPoll = Index{1} << 25;
 
 template <class Scalar>
 class DenseDesign final : public Design {
@@ -32,8 +27,7 @@ class DenseDesign final : public Design {
       return Vector::NullaryExpr(x_.rows, [&](Index i) { return x_(i, j); }).eval();
     });
     centre_ = input_.centre ? moments_.x_mean : Vector::Zero(x_.cols);
-    has_large_mean_ =
-        (centre_.array().square() > kMostImplicitRatio * moments_.x_variance.array()).any();
+    prepare_products();
     if (gram.size() == 0) return;
     if (!input_.centre) {
       gram.topLeftCorner(x_.cols, x_.cols).noalias() +=
@@ -62,106 +56,23 @@ class DenseDesign final : public Design {
 
   [[nodiscard]] LaneVector times(const Indices& columns,
                                  const LaneVector& coefficients) const override {
-    LaneVector fit(x_.rows);
-    if (has_large_mean_) {
-      const auto entry = [x = x_, centre = centre_.data(), list = columns.data()](
-                             Index i, Index c) { return x(i, list[c]) - centre[list[c]]; };
-      product(entry, along_rows(), coefficients, fit);
-      return fit;
-    }
-    const auto entry = [x = x_, list = columns.data()](Index i, Index c) -> double {
-      return x(i, list[c]);
-    };
-    if (x_.col_stride == 1) {
-      const auto fetch = [x = x_, list = columns.data()](Index i, Index c) {
-        __builtin_prefetch(
-            x.data +
-            (std::min(i + kLanes + (c & (kRegisterWidth - 1)), x.rows - 1) * x.row_stride) +
-            list[c]);
-      };
-      product(entry, Along::kInputs, coefficients, fit, fetch);
-    } else {
-      product(entry, along_rows(), coefficients, fit);
-    }
-    const Lanes mean = dot(gather(centre_, columns), coefficients);
-    for (Lanes& value : fit) value -= mean;
-    return fit;
+    const auto [products, list] = source_of(columns);
+    return products->times(list, coefficients);
+  }
+  [[nodiscard]] Values times(const Indices& columns, const Values& coefficients) const override {
+    const auto [products, list] = source_of(columns);
+    return products->times(list, coefficients);
   }
 
   void transpose_times(const Indices& columns, const LaneVector& by_row,
                        LaneVector& output) const override {
-    if (has_large_mean_) {
-      const auto entry = [x = x_, centre = centre_.data(), list = columns.data()](
-                             Index c, Index i) { return x(i, list[c]) - centre[list[c]]; };
-      product(entry, along_columns(), by_row, output);
-      return;
-    }
-    if (x_.col_stride == 1 && x_.rows >= size_of(columns)) {
-      transpose_by_rows(columns, by_row, output);
-    } else if (x_.col_stride == 1 && columns == all_) {
-      const auto entry = [x = x_](Index j, Index i) -> double {
-        return x.data[(i * x.row_stride) + j];
-      };
-      product(entry, Along::kOutputs, by_row, output);
-    } else {
-      const auto entry = [x = x_, list = columns.data()](Index c, Index i) -> double {
-        return x(i, list[c]);
-      };
-      product(entry, along_columns(), by_row, output);
-    }
-    const Lanes total = sum(by_row);
-    for (Index c = 0; c < size_of(columns); ++c) output[c] -= centre_[columns[c]] * total;
+    const auto [products, list] = source_of(columns);
+    products->transpose_times(list, by_row, output);
   }
-
-  [[nodiscard]] Values times(const Indices& columns, const Values& coefficients) const override {
-    if (!has_lines()) {
-      return values_of(lane_of(times(columns, in_all_lanes(as_vector(coefficients))), 0));
-    }
-    Values fit(x_.rows, 0.0);
-    const Cost cost = pass_cost(size_of(columns)) / 2;
-    if (x_.row_stride == 1) {
-      in_pieces(x_.rows, cost, [&](Range rows) {
-        add_lines(column_line(columns), {0, size_of(columns)}, coefficients.data(), rows,
-                  fit.data());
-      });
-    } else if (reads_whole_rows(columns)) {
-      Values all(x_.cols, 0.0);
-      for (Index c = 0; c < size_of(columns); ++c) all[columns[c]] = coefficients[c];
-      in_pieces(x_.rows, pass_cost(x_.cols) / 2,
-                [&](Range rows) { dot_lines(row_line(), rows, all, fit.data()); });
-    } else {
-      in_pieces(x_.rows, kLanes * cost, [&](Range rows) {
-        for (Index i = rows.begin; i < rows.end; ++i) {
-          for (Index c = 0; c < size_of(columns); ++c)
-            fit[i] += x_(i, columns[c]) * coefficients[c];
-        }
-      });
-    }
-    const double mean = dot(gather(centre_, columns), coefficients);
-    for (double& value : fit) value -= mean;
-    return fit;
-  }
-
   void transpose_times(const Indices& columns, const Values& by_row,
                        Values& output) const override {
-    if (!has_lines() || (x_.row_stride != 1 && !reads_whole_rows(columns))) {
-      LaneVector products(columns.size());
-      transpose_times(columns, in_all_lanes(as_vector(by_row)), products);
-      output = values_of(lane_of(products, 0));
-      return;
-    }
-    if (x_.row_stride == 1) {
-      in_pieces(size_of(columns), pass_cost(size_of(columns)) / 2,
-                [&](Range some) { dot_lines(column_line(columns), some, by_row, output.data()); });
-    } else {
-      const Values all =
-          sum_over_rows<double>(x_.cols, pass_cost(x_.cols) / 2, [&](Range rows, double* sums) {
-            add_lines(row_line(), rows, by_row.data(), {0, x_.cols}, sums);
-          });
-      for (Index c = 0; c < size_of(columns); ++c) output[c] = all[columns[c]];
-    }
-    const double total = sum(by_row);
-    for (Index c = 0; c < size_of(columns); ++c) output[c] -= centre_[columns[c]] * total;
+    const auto [products, list] = source_of(columns);
+    products->transpose_times(list, by_row, output);
   }
 
   [[nodiscard]] LaneProduct restricted_to(const Indices& columns) const override {
@@ -204,86 +115,61 @@ class DenseDesign final : public Design {
     return kStreamCost * real(x_.rows) * real(columns);
   }
 
+  void prepare_products() {
+    const bool has_large_mean =
+        (centre_.array().square() > kMostImplicitRatio * moments_.x_variance.array()).any();
+    products_ = make_dense_products(x_, centre_, has_large_mean, 0, context_);
+    const bool is_by_row = along_rows(x_) == Along::kInputs;
+    if (x_.rows < x_.cols) {
+      if (is_by_row) cache_.emplace(x_.rows, x_.cols, context_);
+      return;
+    }
+    // A block stays in the second-level cache, but is long enough to repay a pass over its sums.
+    constexpr Index kCachedEntries = Index{1} << 15;
+    constexpr Index kLeastRows = 64;
+    constexpr Index kMostRows = 512;
+    // The prefetcher needs this much of a column to follow it.
+    constexpr Index kColumnRun = 1024;
+    const Index step =
+        is_by_row ? round_up(std::clamp(kCachedEntries / x_.cols, kLeastRows, kMostRows), kStreams)
+                  : kColumnRun;
+    for (Index first = 0; first < x_.rows && 2 * step <= x_.rows; first += step) {
+      DenseView<Scalar> block = x_;
+      block.data += first * x_.row_stride;
+      block.rows = std::min(step, x_.rows - first);
+      row_blocks_.push_back({first, make_dense_products(block, centre_, has_large_mean,
+                                                        x_.rows - first - block.rows, context_)});
+    }
+  }
+
+  // Null unless the cache pays for these columns. Tasks that run side by side do not share it.
+  [[nodiscard]] ColumnCache* cache_for(const Indices& columns) const {
+    const bool pays = cache_ && 2 * size_of(columns) <= x_.cols && !ThreadPool::is_inside_task();
+    return pays ? &*cache_ : nullptr;
+  }
+
+  // What to multiply, and where the columns are in it.
+  [[nodiscard]] std::pair<const Products*, Indices> source_of(const Indices& columns) const {
+    ColumnCache* const cache = cache_for(columns);
+    if (cache == nullptr) return {products_.get(), columns};
+    Indices slots = cache->slots_of(x_, centre_, columns);
+    return {&cache->products(), std::move(slots)};
+  }
+
   [[nodiscard]] Matrix cross_products(const ProductShape& shape, const Indices& columns,
                                       const Weights& weights) const {
-    const Selection chosen = columns == all_ ? Selection{{0, x_.cols}} : select_all(columns);
-    const auto pack_rows = [&](Range rows, Panels panels) {
-      const Vector roots = weights.roots(rows);
-      pack(x_, {rows}, chosen, ShiftAndScale{centre_.data(), roots.data()}, panels);
-    };
-    return lower_cross_products(shape, pack_rows, context_);
-  }
-
-  [[nodiscard]] bool has_lines() const {
-    return !has_large_mean_ && (x_.row_stride == 1 || x_.col_stride == 1);
-  }
-  [[nodiscard]] auto column_line(const Indices& columns) const {
-    return [x = x_, list = columns.data()](Index c) { return x.data + (list[c] * x.col_stride); };
-  }
-  [[nodiscard]] auto row_line() const {
-    return [x = x_](Index i) { return x.data + (i * x.row_stride); };
-  }
-  // Picking out this many entries of a row would read most of its cache lines anyway.
-  [[nodiscard]] bool reads_whole_rows(const Indices& columns) const {
-    return 2 * kLanes * size_of(columns) >= x_.cols;
-  }
-
-  // Runs task(piece) over [0, count) on threads, with a check for an interruption before each.
-  void in_pieces(Index count, Cost cost, const std::function<void(Range)>& task) const {
-    constexpr Index kMostCached = 4096;
-    const Index pieces = std::max(ceil_div(count, kMostCached),
-                                  1 + static_cast<Index>(cost / real(kEntriesPerPoll)));
-    const Index threads = context_.threads_for(cost);
-    const Index parts = round_up(pieces, threads);
-    context_.parallel_for(parts, threads, [&](Index part) {
-      context_.poll();
-      task(piece_of(count, parts, part, kLanes));
-    });
-  }
-
-  // The sum over blocks of rows of add(rows, sums). Each thread has sums of its own.
-  template <class Value, class Add>
-  [[nodiscard]] std::vector<Value> sum_over_rows(Index size, Cost cost, const Add& add) const {
-    const Index parts = context_.threads_for(cost);
-    const Index step = round_up(ceil_div(kEntriesPerPoll, size + 1), kStreams);
-    std::vector<std::vector<Value>> sums(parts);
-    context_.parallel_for(parts, parts, [&](Index part) {
-      const Range mine = piece_of(x_.rows, parts, part);
-      sums[part].assign(size, filled<Value>(0.0));
-      for (Index first = mine.begin; first < mine.end; first += step) {
-        context_.poll();
-        add(Range{first, std::min(first + step, mine.end)}, sums[part].data());
-      }
-    });
-    for (Index part = 1; part < parts; ++part) {
-      for (Index c = 0; c < size; ++c) sums.front()[c] += sums[part][c];
-    }
-    return std::move(sums.front());
-  }
-
-  // Rows are too short for the processor to see what comes next, so they are asked for.
-  void transpose_by_rows(const Indices& columns, const LaneVector& by_row,
-                         LaneVector& output) const {
-    const Index count = size_of(columns);
-    output = sum_over_rows<Lanes>(count, pass_cost(count), [&](Range rows, Lanes* sums) {
-      const Scalar* const top = x_.data + (rows.begin * x_.row_stride);
-      const auto entry = [top, stride = x_.row_stride, list = columns.data()](
-                             Index c, Index i) -> double { return top[(i * stride) + list[c]]; };
-      const auto fetch = [top, stride = x_.row_stride, list = columns.data(),
-                          last = rows.size() - 1](Index c, Index i) {
-        __builtin_prefetch(top + (std::min(i + kStreams, last) * stride) + list[c]);
+    const auto of = [&](const auto& x, const Vector& centre, Selection chosen) {
+      const auto pack_rows = [&](Range rows, Panels panels) {
+        const Vector roots = weights.roots(rows);
+        pack(x, {rows}, chosen, ShiftAndScale{centre.data(), roots.data()}, panels);
       };
-      accumulate_products(entry, Along::kOutputs, 0, count, rows.size(), &by_row[rows.begin], sums,
-                          fetch);
-    });
-  }
-
-  // How memory runs in a product with one output for each row of X, or for each column.
-  [[nodiscard]] Along along_rows() const {
-    return std::abs(x_.row_stride) <= std::abs(x_.col_stride) ? Along::kOutputs : Along::kInputs;
-  }
-  [[nodiscard]] Along along_columns() const {
-    return along_rows() == Along::kInputs ? Along::kOutputs : Along::kInputs;
+      return lower_cross_products(shape, pack_rows, context_);
+    };
+    if (ColumnCache* const cache = cache_for(columns)) {
+      const Indices slots = cache->slots_of(x_, centre_, columns);
+      return of(cache->view(), cache->centre(), select_all(slots));
+    }
+    return of(x_, centre_, columns == all_ ? Selection{{0, x_.cols}} : select_all(columns));
   }
 
   [[nodiscard]] bool whole_gram_pays() const {
@@ -294,24 +180,8 @@ class DenseDesign final : public Design {
            ProductShape{x_.rows, x_.cols, x_.cols}.cost() <= products;
   }
 
-  // Sets output[o] to sum_i entry(o, i) * input[i], on threads.
-  template <class Entry, class... Fetch>
-  void product(const Entry& entry, Along along, const LaneVector& input, LaneVector& output,
-               const Fetch&... fetch) const {
-    const Index inputs = size_of(input);
-    const Index step = round_up(ceil_div(kEntriesPerPoll, inputs + 1), kLanes);
-    const Cost cost = kStreamCost * real(inputs) * real(size_of(output));
-    context_.parallel_ranges(size_of(output), cost, [&](Range range) {
-      std::fill_n(output.begin() + range.begin, range.size(), Lanes::Zero());
-      for (Index first = range.begin; first < range.end; first += step) {
-        context_.poll();
-        accumulate_products(entry, along, first, std::min(first + step, range.end), inputs,
-                            input.data(), output.data(), fetch...);
-      }
-    });
-  }
-
-  // `product` in extended precision. Four sums at a time fill the registers that it has.
+  // output[o] += sum_i entry(o, i) * input[i], in extended precision. Four sums at a time fill the
+  // registers that it has.
   template <class Entry, class Input>
   void precise_product(const Entry& entry, Along along, const Input& input,
                        std::vector<Precise>& output) const {
@@ -339,19 +209,20 @@ class DenseDesign final : public Design {
 
   void subtract_fit(const Vector& coefficients, std::vector<Precise>& residuals) const override {
     const auto entry = [&](Index i, Index j) { return Precise{centre_[j]} - x_(i, j); };
-    precise_product(entry, along_rows(), coefficients, residuals);
+    precise_product(entry, along_rows(x_), coefficients, residuals);
   }
 
   [[nodiscard]] Vector correlate(const std::vector<Precise>& by_row) const override {
     const auto entry = [&](Index j, Index i) { return Precise{x_(i, j)} - centre_[j]; };
     std::vector<Precise> sums(x_.cols, 0.0);
-    precise_product(entry, along_columns(), by_row, sums);
+    precise_product(entry, along_columns(x_), by_row, sums);
     return Vector::NullaryExpr(x_.cols, [&](Index j) { return static_cast<double>(sums[j]); });
   }
 
   DenseView<Scalar> x_;
   Vector centre_;
-  bool has_large_mean_ = false;  // If not, products are corrected afterwards, which is faster.
+  std::unique_ptr<Products> products_;
+  mutable std::optional<ColumnCache> cache_;
 };
 
 }  // namespace

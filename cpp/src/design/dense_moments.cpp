@@ -26,16 +26,50 @@ Vector rough_means(const DenseView<Scalar>& x, const Weights& weights) {
   return origin + (sum / total);
 }
 
+// Moves the origin of each column to the value that most of its rows have, if there is one, so that
+// an indicator is mostly zeros however it was scaled. Does so only if most columns have one, and
+// returns whether they do.
+template <class Scalar>
+bool move_to_usual_values(const DenseView<Scalar>& x, const Weights& weights, Vector& origin) {
+  constexpr Index kSample = 16;
+  constexpr Index kLeastColumns = 5 * kPanelWidth;
+  if (x.cols < kLeastColumns || x.rows < kLanes * kSample) return false;
+  const Eigen::Array<Index, kSample, 1> rows = decltype(rows)::NullaryExpr([&](Index i) {
+    const Index row = i * (x.rows - 1) / (kSample - 1);
+    return weights[row] > 0 ? row : weights.heaviest();
+  });
+  Vector moved = origin;
+  Index zeros = 0;
+  for (Index j = 0; j < x.cols; ++j) {
+    Eigen::Array<double, kSample, 1> sample;
+    // Pairs of unequal values cancel, which leaves the majority if there is one.
+    double usual = 0.0;
+    Index lead = 0;
+    for (Index i = 0; i < kSample; ++i) {
+      sample[i] = x(rows[i], j);
+      if (lead == 0) usual = sample[i];
+      lead += sample[i] == usual ? 1 : -1;
+    }
+    if (const Index count = (sample == usual).count(); 2 * count > kSample) {
+      moved[j] = usual;
+      zeros += count;
+    }
+  }
+  if (2 * zeros < kSample * x.cols) return false;
+  origin = moved;
+  return true;
+}
+
 // `read(origin)` returns the means about that origin, and leaves the mean squares and the
 // covariances in `moments`.
-template <class Scalar, class Read>
-Vector read_about_mean(const DenseView<Scalar>& x, const Weights& weights, ColumnMoments& moments,
-                       const Read& read) {
-  moments.x_mean = rough_means(x, weights);
+template <class Read>
+Vector read_about_mean(Vector origin, ColumnMoments& moments, const Read& read) {
+  moments.x_mean = std::move(origin);
+  const Index columns = moments.x_mean.size();
   for (int pass = 0;; ++pass) {
     Vector drift = read(moments.x_mean);
-    moments.x_mean_tail.resize(x.cols);
-    for (Index j = 0; j < x.cols; ++j) {
+    moments.x_mean_tail.resize(columns);
+    for (Index j = 0; j < columns; ++j) {
       const SplitSum mean = split_sum(moments.x_mean[j], drift[j]);
       moments.x_mean[j] = mean.rounded;
       moments.x_mean_tail[j] = mean.tail;
@@ -87,7 +121,7 @@ void read_column_moments(const DenseView<Scalar>& x, const DesignInput& input,
   });
   const Index parts = context.threads_for(ProductShape{x.rows, x.cols, 0}.cost());
 
-  read_about_mean(x, input.weights, moments, [&](const Vector& origin) -> Vector {
+  read_about_mean(rough_means(x, input.weights), moments, [&](const Vector& origin) -> Vector {
     Matrix sums = Matrix::Zero(round_up(x.cols, kPanelWidth), 2 + targets.cols());
     context.parallel_for(parts, parts, [&](Index part) {
       const Range mine = piece_of(x.cols, parts, part, kPanelWidth);
@@ -122,7 +156,10 @@ Matrix read_covariance(const DenseView<Scalar>& x, const DesignInput& input, Col
   const Index p = x.cols;
   const Index targets = input.y.cols;
   Matrix sums;
-  const Vector drift = read_about_mean(x, input.weights, moments, [&](const Vector& origin) {
+  Vector start = rough_means(x, input.weights);
+  ProductShape shape{x.rows, p + 1 + targets, p + 1};
+  shape.has_many_zeros = targets < p && move_to_usual_values(x, input.weights, start);
+  const Vector drift = read_about_mean(start, moments, [&](const Vector& origin) {
     const auto pack_rows = [&](Range rows, Panels panels) {
       const Vector roots = input.weights.roots(rows);
       pack(x, {rows}, {{0, p}}, ShiftAndScale{origin.data(), roots.data()}, panels);
@@ -130,7 +167,7 @@ Matrix read_covariance(const DenseView<Scalar>& x, const DesignInput& input, Col
       pack(input.y, {rows}, {{0, targets}}, ShiftAndScale{moments.y_mean.data(), roots.data()},
            panels, p + 1);
     };
-    sums = lower_cross_products({x.rows, p + 1 + targets, p + 1}, pack_rows, context);
+    sums = lower_cross_products(shape, pack_rows, context);
     moments.x_variance = sums.diagonal().head(p);
     return Vector(sums.row(p).head(p));
   });

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "design/gram.h"
+#include "design/products.h"
 #include "design/weights.h"
 
 namespace riata {
@@ -50,7 +51,7 @@ struct ResidualSums {
   double mean_square = 0.0;
 };
 
-class Design : public Gram {
+class Design : public Gram, public Products {
  public:
   [[nodiscard]] const ColumnMoments& moments() const { return moments_; }
 
@@ -65,18 +66,39 @@ class Design : public Gram {
   [[nodiscard]] const Indices& all_columns() const { return all_; }
   [[nodiscard]] const DesignInput& input() const { return input_; }
 
-  // Below, X is centred if the input says so, and is not weighted.
+  /// Sums visit(x, first, part) over blocks of rows, where x has the rows from `first` on and
+  /// `part`, of this size, is to be set. A block is still in cache for a second product with it.
+  /// Unless `may_split`, all rows are one block.
+  template <class Value, class Visit>
+  [[nodiscard]] std::vector<Value> sum_over_blocks(Index size, Cost cost, bool may_split,
+                                                   const Visit& visit) const {
+    std::vector<Value> total(size, filled<Value>(0.0));
+    if (!may_split || row_blocks_.empty()) {
+      visit(*this, 0, total);
+      return total;
+    }
+    const Index threads = context_.threads_for(cost);
+    std::vector<std::vector<Value>> sums(threads, total);
+    context_.parallel_for(threads, threads, [&](Index thread) {
+      const Range mine = piece_of(size_of(row_blocks_), threads, thread);
+      std::vector<Value> part = total;
+      for (Index block = mine.begin; block < mine.end; ++block) {
+        visit(*row_blocks_[block].x, row_blocks_[block].first, part);
+        for (Index c = 0; c < size; ++c) sums[thread][c] += part[c];
+      }
+    });
+    for (const std::vector<Value>& part : sums) {
+      for (Index c = 0; c < size; ++c) total[c] += part[c];
+    }
+    return total;
+  }
 
-  /// X[:, columns] * coefficients.
-  [[nodiscard]] virtual LaneVector times(const Indices& columns,
-                                         const LaneVector& coefficients) const = 0;
-  [[nodiscard]] virtual Values times(const Indices& columns, const Values& coefficients) const = 0;
-
-  /// Sets `output`, which has an entry for each of the columns, to X[:, columns]' * by_row.
-  virtual void transpose_times(const Indices& columns, const LaneVector& by_row,
-                               LaneVector& output) const = 0;
-  virtual void transpose_times(const Indices& columns, const Values& by_row,
-                               Values& output) const = 0;
+  /// [X 1]' diag(weights) [X 1] on these columns, of which number p is the ones, if preparing it
+  /// makes it faster than two products with X.
+  [[nodiscard]] virtual LaneProduct prepared_product(const Indices& /*columns*/,
+                                                     const Vector& /*weights*/) const {
+    return nullptr;
+  }
 
   /// `leading_block` under other weights. The centring stays that of the design's own weights.
   [[nodiscard]] virtual Matrix weighted_block(const Indices& columns, Index count,
@@ -117,11 +139,17 @@ class Design : public Gram {
   virtual void subtract_fit(const Vector& coefficients, std::vector<Precise>& residuals) const = 0;
   [[nodiscard]] virtual Vector correlate(const std::vector<Precise>& by_row) const = 0;
 
+  struct RowBlock {
+    Index first = 0;
+    std::unique_ptr<Products> x;
+  };
+
   DesignInput input_;
   const Context& context_;
   Indices all_;
   ColumnMoments moments_;
   std::unique_ptr<Gram> stored_gram_;
+  std::vector<RowBlock> row_blocks_;
 };
 
 /// Reads X once for its moments. Throws if X is malformed or holds NaN or infinity.

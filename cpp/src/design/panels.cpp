@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "design/panel_entries.h"
+
 namespace riata {
 namespace {
 
@@ -85,8 +87,11 @@ Matrix sum_rows(const ProductShape& shape, Range rows, const RowPacker& pack,
                 const Context& context) {
   const Index narrowing = shape.is_rough ? 2 : 1;
   const Index panel_width = narrowing * kPanelWidth;
-  const Index height = round_up(shape.columns, narrowing * kRegisterWidth);
-  Matrix sums = Matrix::Zero(height, round_up(shape.leading, kTile));
+  const Index height =
+      round_up(shape.columns, shape.has_many_zeros ? kPanelWidth : narrowing * kRegisterWidth);
+  Matrix sums =
+      Matrix::Zero(height, shape.has_many_zeros ? height : round_up(shape.leading, kTile));
+  PanelEntries entries(shape.has_many_zeros ? shape.columns : 0);
   const Index depth = ceil_div(rows.size(), ceil_div(rows.size(), kMostDepth));
   PanelBuffer buffer(depth, shape.columns);
   const Panels panels = buffer.view();
@@ -107,6 +112,7 @@ Matrix sum_rows(const ProductShape& shape, Range rows, const RowPacker& pack,
       pack({first + piece.begin, first + piece.end}, panels.from_row(piece.begin));
       if (shape.is_rough) round_rows(panels, shape.columns, piece, rough);
     });
+    if (shape.has_many_zeros && entries.add(panels, count, sums, threads, context)) continue;
     // The lowest rows are the longest, so they go first.
     context.parallel_for(groups, threads, [&](Index task) {
       context.poll();
@@ -119,6 +125,7 @@ Matrix sum_rows(const ProductShape& shape, Range rows, const RowPacker& pack,
       }
     });
   }
+  if (shape.has_many_zeros) PanelEntries::fold(sums);
   return sums;
 }
 

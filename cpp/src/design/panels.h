@@ -50,6 +50,8 @@ struct ProductShape {
   Index leading = 0;  ///< How many columns of A'A are wanted.
   /// Multiply in single precision, at twice the speed. Blocks are still summed in double.
   bool is_rough = false;
+  /// Look for zeros to skip. All of A'A is then computed.
+  bool has_many_zeros = false;
 
   [[nodiscard]] Cost cost() const;
 };

@@ -83,13 +83,32 @@ class SparseDesign final : public Design {
   }
 
   [[nodiscard]] LaneProduct restricted_to(const Indices& columns) const override {
-    return [weighted = weighted_rows(columns), centre = gather(centre_, columns)](
-               const LaneVector& input, LaneVector& output) {
-      on_distinct_lanes(input, output, [&](const auto& factors, auto& sums) {
-        const auto mean = dot(centre, factors);
-        for (Index c = 0; c < centre.size(); ++c) sums[c] = -centre[c] * mean;
+    return prepared_product(
+        columns, Vector::NullaryExpr(rows(), [&](Index i) { return input_.weights[i]; }));
+  }
+
+  // By rows, so that each is read once and nothing has an entry for every row.
+  [[nodiscard]] LaneProduct prepared_product(const Indices& columns,
+                                             const Vector& weights) const override {
+    // The column of ones is an empty one less a centre of minus one.
+    const Vector centre = Vector::NullaryExpr(size_of(columns), [&](Index c) {
+      return columns[c] < cols() ? centre_[columns[c]] : -1.0;
+    });
+    const Values by_row = values_of(weights);
+    const Vector sums = Vector::NullaryExpr(centre.size(), [&](Index c) {
+      return columns[c] < cols() ? dot(x_[columns[c]], by_row) : 0.0;
+    });
+    // Centring takes centre * shift' and its transpose off the product.
+    const Vector shift = sums - (weights.sum() / 2 * centre);
+    return [weighted = weighted_rows(columns, weights), centre, shift](const LaneVector& input,
+                                                                       LaneVector& output) {
+      on_distinct_lanes(input, output, [&](const auto& factors, auto& image) {
+        const auto along_centre = dot(centre, factors);
+        const auto along_shift = dot(shift, factors);
+        for (Index c = 0; c < centre.size(); ++c)
+          image[c] = -(centre[c] * along_shift) - (shift[c] * along_centre);
         for (Index i = 0; i < weighted.size(); ++i) {
-          scatter(weighted[i], dot(weighted[i], factors), sums.data());
+          scatter(weighted[i], dot(weighted[i], factors), image.data());
         }
       });
     };
@@ -264,23 +283,39 @@ class SparseDesign final : public Design {
 
   // The rows of X[:, columns] times the roots of their weights. They are sorted by length, so that
   // the processor predicts where each one ends.
-  [[nodiscard]] CompressedLines weighted_rows(const Indices& columns) const {
-    const CompressedLines by_row = x_.rows_of(columns);
-    std::vector<Indices> of_length(size_of(columns) + 1);
-    for (Index i = 0; i < rows(); ++i) {
-      if (by_row[i].size > 0 && input_.weights[i] > 0) of_length[by_row[i].size].push_back(i);
-    }
+  [[nodiscard]] CompressedLines weighted_rows(const Indices& columns, const Vector& weights) const {
+    const auto for_each_entry = [&](const auto& visit) {
+      for (Index c = 0; c < size_of(columns); ++c) {
+        const SparseLine line = columns[c] < cols() ? x_[columns[c]] : SparseLine{};
+        for (Index e = 0; e < line.size; ++e) {
+          if (weights[line.indices[e]] > 0) visit(line.indices[e], c, line.values[e]);
+        }
+      }
+    };
+    Indices lengths(rows(), 0);
+    for_each_entry([&](Index i, Index /*c*/, double /*value*/) { ++lengths[i]; });
+    // The first position of each length, once the counts have been summed.
+    Indices positions(size_of(columns) + 2, 0);
+    for (const Index length : lengths) positions[length + 1] += length > 0 ? 1 : 0;
+    std::partial_sum(positions.begin(), positions.end(), positions.begin());
     CompressedLines weighted;
-    weighted.indices.reserve(by_row.indices.size());
-    weighted.values.reserve(by_row.values.size());
-    for (const Indices& group : of_length) {
-      for (const Index i : group) {
-        const SparseLine row = by_row[i];
-        const double root = std::sqrt(input_.weights[i]);
-        for (Index e = 0; e < row.size; ++e) weighted.add(row.indices[e], root * row.values[e]);
-        weighted.end_line();
+    weighted.starts.resize(positions.back() + 1);
+    for (Index length = 1; length <= size_of(columns); ++length) {
+      for (Index line = positions[length]; line < positions[length + 1]; ++line) {
+        weighted.starts[line + 1] = weighted.starts[line] + length;
       }
     }
+    weighted.indices.resize(weighted.starts.back());
+    weighted.values.resize(weighted.starts.back());
+    Indices next(rows());
+    for (Index i = 0; i < rows(); ++i) {
+      if (lengths[i] > 0) next[i] = weighted.starts[positions[lengths[i]]++];
+    }
+    const Vector roots = weights.cwiseSqrt();
+    for_each_entry([&](Index i, Index c, double value) {
+      weighted.indices[next[i]] = static_cast<std::int32_t>(c);
+      weighted.values[next[i]++] = roots[i] * value;
+    });
     return weighted;
   }
 

@@ -10,7 +10,7 @@ namespace riata {
 inline constexpr double kSparseEntryCost = 4.0;
 
 template <class Value>
-Value dot(const SparseLine& line, const std::vector<Value>& input) {
+[[gnu::always_inline]] inline Value dot(const SparseLine& line, const std::vector<Value>& input) {
   // Two sums halve the wait for each multiply-add.
   auto even = filled<Value>(0.0);
   auto odd = filled<Value>(0.0);

@@ -43,7 +43,7 @@ class Glm {
   [[nodiscard]] double loss_at(const Vector& x) const {
     Predictors<double> linear =
         predictors_of(model_.offset() + model_.times(first_indices(x.size()), x));
-    return model_.loss().evaluate(linear);
+    return model_.loss().evaluate(linear, 0);
   }
 
   // The spreads are those of a Gaussian problem with the same typical curvature.
@@ -68,7 +68,7 @@ class Glm {
     curvature_ = model_.loss().curvature(linear).diagonal.sum() / real(linear.cols());
     if (!(curvature_ > 0)) curvature_ = 1.0;
     Predictors<double> gradient = predictors_of(linear);
-    model_.loss().evaluate(gradient);
+    model_.loss().evaluate(gradient, 0);
     double square = 0.0;
     for (const Values& output : gradient) {
       for (Index i = 0; i < weights.rows(); ++i)

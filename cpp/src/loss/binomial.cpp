@@ -14,11 +14,11 @@ class Binomial final : public RowLoss<Binomial> {
 
   // In terms of the margin, so that a confident row keeps all the digits of its small gradient.
   template <class Constant, class Linear>
-  [[nodiscard]] Lanes row_loss(const Constant& constant, const Linear& linear) const {
-    const Lanes sign = constant(0);
-    const Lanes margin = sign * linear(0);
-    const Lanes odds = exp_of(-margin.abs());
-    linear(0) = -sign * where_positive(margin, odds, Lanes::Ones()) / (1 + odds);
+  [[nodiscard]] Batch row_loss(const Constant& constant, const Linear& linear) const {
+    const Batch& sign = constant(0);
+    const Batch margin = sign * linear(0);
+    const Batch odds = exp_of(-margin.abs());
+    linear(0) = -sign * where_positive(margin, odds, Batch::Ones()) / (1 + odds);
     return log1p_of(odds) - margin.min(0.0);
   }
 

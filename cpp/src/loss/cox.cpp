@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "base/checks.h"
+#include "loss/elementary.h"
 #include "loss/loss.h"
 #include "loss/range_sums.h"
 
@@ -27,19 +28,6 @@ struct Exposure {
 double larger(double a, double b) { return std::max(a, b); }
 Lanes larger(const Lanes& a, const Lanes& b) { return a.max(b); }
 
-// Applies a function of lanes to each value, which in one lane is eight values at a time.
-void transform_each(LaneVector& values, Lanes (*function)(const Lanes&)) {
-  for (Lanes& value : values) value = function(value);
-}
-
-void transform_each(Values& values, Lanes (*function)(const Lanes&)) {
-  const Index count = size_of(values);
-  values.resize(round_up(count, kLanes), 1.0);
-  for (Index i = 0; i < count; i += kLanes)
-    Lanes::Map(&values[i]) = function(Lanes::Map(&values[i]));
-  values.resize(count);
-}
-
 // One term of the loss: an event, or under Breslow's rule all those at one time.
 struct Term {
   Index time = 0;
@@ -64,8 +52,12 @@ class Cox final : public Loss {
     }
   }
 
-  Lanes evaluate(Predictors<Lanes>& values) const override { return loss_at(values[0]); }
-  double evaluate(Predictors<double>& values) const override { return loss_at(values[0]); }
+  Lanes evaluate(Predictors<Lanes>& values, Index /*first*/) const override {
+    return loss_at(values[0]);
+  }
+  double evaluate(Predictors<double>& values, Index /*first*/) const override {
+    return loss_at(values[0]);
+  }
 
   [[nodiscard]] Curvature curvature(const Matrix& linear) const override {
     Values centred = values_of(linear.col(0));
@@ -76,7 +68,8 @@ class Cox final : public Loss {
         totals,
         [&](Index t, double total) { return terms_[t].weight / larger(total, kLeastTotal); },
         [&](Index row, double hazard) { expected[row] = risks[row] * hazard; });
-    return {as_vector(expected), Coupling([this, risks, totals](const auto& input, auto& output) {
+    return {as_vector(expected),
+            Coupling([this, risks, totals](const auto& input, auto& output, Index /*first*/) {
               auto moved = input[0];
               using Value = std::decay_t<decltype(moved[0])>;
               for (Index i = 0; i < size_of(risks); ++i) moved[i] *= risks[i];
@@ -170,7 +163,8 @@ class Cox final : public Loss {
         [&](Index row, const Value& hazard) { linear[row] = risks[row] * hazard; });
     for (const Index row : events_) linear[row] -= input_.weights[row];
 
-    transform_each(totals, log_of);
+    Eigen::Map<Eigen::ArrayXd> entries(doubles_of(totals), size_of(totals) * kLanesOf<Value>);
+    entries = Eigen::ArrayXd(entries.log());  // By way of aligned memory, so that runs repeat.
     for (Index t = 0; t < size_of(terms_); ++t) loss += terms_[t].weight * totals[t];
     return loss;
   }
@@ -182,7 +176,7 @@ class Cox final : public Loss {
     for (const Exposure& exposure : exposures_) largest = larger(largest, linear[exposure.row]);
     for (Value& value : linear) value -= largest;
     std::vector<Value> risks = linear;
-    transform_each(risks, exp_of);
+    exponentiate(doubles_of(risks), size_of(risks) * kLanesOf<Value>);
     for (Index i = 0; i < size_of(risks); ++i) risks[i] *= input_.weights[i];
     return risks;
   }

@@ -16,8 +16,8 @@ class Huber final : public RowLoss<Huber> {
   }
 
   template <class Constant, class Linear>
-  [[nodiscard]] Lanes row_loss(const Constant& constant, const Linear& linear) const {
-    const Lanes error = linear(0) - constant(0);
+  [[nodiscard]] Batch row_loss(const Constant& constant, const Linear& linear) const {
+    const Batch error = linear(0) - constant(0);
     linear(0) = error.min(threshold_).max(-threshold_);
     return linear(0) * (error - (linear(0) / 2));
   }

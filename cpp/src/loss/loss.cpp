@@ -1,61 +1,8 @@
 #include "loss/loss.h"
 
-#include <cstring>
-
 #include "base/checks.h"
 
 namespace riata {
-namespace {
-
-constexpr double factorial(int count) {
-  double product = 1.0;
-  for (int k = 2; k <= count; ++k) product *= k;
-  return product;
-}
-
-}  // namespace
-
-// 2^n exp(r), with |r| <= log(2) / 2. The clipping spares it the special cases that make Eigen's
-// three times as slow.
-Lanes exp_of(const Lanes& values) {
-  // Products of the results stay finite and normal, so a wild step costs only a backtrack.
-  constexpr double kLargest = 500.0;
-  constexpr double kLog2 = 0.693147180559945309;
-  // log(2) in two parts, the first short enough for its product with n to be exact.
-  constexpr double kLog2Head = 0x1.62e42feep-1;
-  constexpr double kLog2Tail = 0x1.a39ef35793c76p-33;
-  // Adding this rounds to a whole number, and leaves it in the low bits with the exponent's bias.
-  constexpr double kRounder = 0x1.8p52 + 1023;
-  constexpr int kMantissaBits = 52;
-  constexpr int kTerms = 13;  // The next is below rounding.
-
-  const Lanes x = values.min(kLargest).max(-kLargest);
-  const Lanes rounded = (x * (1 / kLog2)) + kRounder;
-  const Lanes n = rounded - kRounder;
-  const Lanes r = (x - (n * kLog2Head)) - (n * kLog2Tail);
-  // The even and the odd terms are summed apart, which halves the wait.
-  const Lanes square = r.square();
-  Lanes even = Lanes::Zero();
-  Lanes odd = Lanes::Zero();
-#pragma GCC unroll 8
-  for (int k = kTerms - 1; k >= 2; k -= 2) {
-    even = (even * square) + (1 / factorial(k));
-    odd = (odd * square) + (1 / factorial(k + 1));
-  }
-  std::array<std::uint64_t, kLanes> bits{};
-  std::memcpy(bits.data(), rounded.data(), sizeof bits);
-  for (std::uint64_t& word : bits) word <<= kMantissaBits;
-  Lanes power;
-  std::memcpy(power.data(), bits.data(), sizeof bits);
-  return (1 + (r + (square * (even + (r * odd))))) * power;
-}
-
-Lanes log_of(const Lanes& values) { return values.log(); }
-
-Lanes log1p_of(const Lanes& values) {
-  const Lanes sum = 1 + values;
-  return log_of(sum) + ((values - (sum - 1)) / sum);
-}
 
 Predictors<double> predictors_of(const Matrix& linear) {
   Predictors<double> values;
@@ -143,7 +90,7 @@ std::vector<double> deviances(const FamilyOptions& family, const DenseView<doubl
           values[k][i][lane] = linear(i, ((first + lane) * outputs) + k);
       }
     }
-    const Lanes halves = loss->evaluate(values);
+    const Lanes halves = loss->evaluate(values, 0);
     for (Index lane = 0; lane < count; ++lane) totals[first + lane] = 2 * weight * halves[lane];
   }
   return totals;

@@ -18,23 +18,23 @@ using Predictors = std::vector<std::vector<Value>>;
 /// Each column of a matrix that is rows x outputs.
 Predictors<double> predictors_of(const Matrix& linear);
 
-/// A matrix that ties rows or outputs together. `subtract(input, output)` takes its product with
-/// `input` off `output`.
+/// A matrix that ties rows or outputs together. `subtract(input, output, first)` takes its product
+/// with `input` off `output`. Both start at the row `first`, as in `Loss::evaluate`.
 class Coupling {
  public:
   template <class Subtract>
   explicit Coupling(const Subtract& subtract) : on_lanes_(subtract), on_one_(subtract) {}
 
-  void subtract(const Predictors<Lanes>& input, Predictors<Lanes>& output) const {
-    on_lanes_(input, output);
+  void subtract(const Predictors<Lanes>& input, Predictors<Lanes>& output, Index first) const {
+    on_lanes_(input, output, first);
   }
-  void subtract(const Predictors<double>& input, Predictors<double>& output) const {
-    on_one_(input, output);
+  void subtract(const Predictors<double>& input, Predictors<double>& output, Index first) const {
+    on_one_(input, output, first);
   }
 
  private:
-  std::function<void(const Predictors<Lanes>&, Predictors<Lanes>&)> on_lanes_;
-  std::function<void(const Predictors<double>&, Predictors<double>&)> on_one_;
+  std::function<void(const Predictors<Lanes>&, Predictors<Lanes>&, Index)> on_lanes_;
+  std::function<void(const Predictors<double>&, Predictors<double>&, Index)> on_one_;
 };
 
 /// The Hessian in the linear predictors is diag(diagonal) minus any coupling.
@@ -59,9 +59,13 @@ class Loss {
 
   [[nodiscard]] virtual Index outputs() const { return 1; }
 
-  /// Returns half the weighted mean deviance, and replaces the predictors by its gradient.
-  virtual Lanes evaluate(Predictors<Lanes>& values) const = 0;
-  virtual double evaluate(Predictors<double>& values) const = 0;
+  /// Whether the loss is a sum over rows. Otherwise it must be given all of them at once.
+  [[nodiscard]] virtual bool is_by_row() const { return false; }
+
+  /// Returns these rows' part of half the weighted mean deviance, and replaces the predictors by
+  /// its gradient. They start at the row `first`.
+  virtual Lanes evaluate(Predictors<Lanes>& values, Index first) const = 0;
+  virtual double evaluate(Predictors<double>& values, Index first) const = 0;
 
   /// `linear` is rows x outputs.
   [[nodiscard]] virtual Curvature curvature(const Matrix& linear) const = 0;
@@ -116,11 +120,5 @@ std::unique_ptr<Loss> make_tweedie(const LossInput& input, double power, const c
 std::unique_ptr<Loss> make_huber(const LossInput& input);
 std::unique_ptr<Loss> make_squared_hinge(const LossInput& input);
 std::unique_ptr<Loss> make_cox(const LossInput& input);
-
-// Out of line, because they are long.
-Lanes exp_of(const Lanes& values);
-Lanes log_of(const Lanes& values);
-/// log(1 + values), with all its digits for small values.
-Lanes log1p_of(const Lanes& values);
 
 }  // namespace riata

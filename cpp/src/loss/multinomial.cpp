@@ -16,23 +16,23 @@ class Multinomial final : public RowLoss<Multinomial> {
 
   // The other classes are summed apart, so that a confident row keeps all its digits.
   template <class Constant, class Linear>
-  [[nodiscard]] Lanes row_loss(const Constant& constant, const Linear& linear) const {
-    const auto is_other = [&](Index k) -> Lanes { return (constant(0) - real(k)).abs().min(1.0); };
-    Lanes largest = Lanes::Constant(-kInfinity);
-    Lanes own = Lanes::Zero();
+  [[nodiscard]] Batch row_loss(const Constant& constant, const Linear& linear) const {
+    const auto is_other = [&](Index k) { return (constant(0) - real(k)).abs().min(1.0); };
+    Batch largest = Batch::Constant(-kInfinity);
+    Batch own = Batch::Zero();
     for (Index k = 0; k < outputs(); ++k) {
       largest = largest.max(linear(k));
       own += (1 - is_other(k)) * linear(k);
     }
-    Lanes own_odds = Lanes::Zero();
-    Lanes others = Lanes::Zero();
+    Batch own_odds = Batch::Zero();
+    Batch others = Batch::Zero();
     for (Index k = 0; k < outputs(); ++k) {
-      const Lanes odds = exp_of(linear(k) - largest);
+      const Batch odds = exp_of(linear(k) - largest);
       linear(k) = is_other(k) * odds;
       own_odds += odds - linear(k);
       others += linear(k);
     }
-    const Lanes inverse_total = (own_odds + others).inverse();
+    const Batch inverse_total = (own_odds + others).inverse();
     for (Index k = 0; k < outputs(); ++k) {
       linear(k) = (linear(k) - ((1 - is_other(k)) * others)) * inverse_total;
     }
@@ -43,14 +43,15 @@ class Multinomial final : public RowLoss<Multinomial> {
     Matrix shares = (linear.colwise() - linear.rowwise().maxCoeff()).array().exp();
     shares = shares.rowwise().sum().cwiseInverse().eval().asDiagonal() * shares;
     Curvature result = diagonal_of([&](Index i, Index k) { return shares(i, k); });
-    result.coupling.emplace([shares, weighted = result.diagonal](const auto& input, auto& output) {
-      using Value = std::decay_t<decltype(input[0][0])>;
-      for (Index i = 0; i < shares.rows(); ++i) {
-        auto mean = filled<Value>(0.0);
-        for (Index k = 0; k < shares.cols(); ++k) mean += shares(i, k) * input[k][i];
-        for (Index k = 0; k < shares.cols(); ++k) output[k][i] -= weighted(i, k) * mean;
-      }
-    });
+    result.coupling.emplace(
+        [shares, weighted = result.diagonal](const auto& input, auto& output, Index first) {
+          using Value = std::decay_t<decltype(input[0][0])>;
+          for (Index i = 0; i < size_of(input[0]); ++i) {
+            auto mean = filled<Value>(0.0);
+            for (Index k = 0; k < shares.cols(); ++k) mean += shares(first + i, k) * input[k][i];
+            for (Index k = 0; k < shares.cols(); ++k) output[k][i] -= weighted(first + i, k) * mean;
+          }
+        });
     return result;
   }
 

@@ -16,11 +16,11 @@ class SquaredHinge final : public RowLoss<SquaredHinge> {
   }
 
   template <class Constant, class Linear>
-  [[nodiscard]] Lanes row_loss(const Constant& constant, const Linear& linear) const {
-    Lanes loss = Lanes::Zero();
+  [[nodiscard]] Batch row_loss(const Constant& constant, const Linear& linear) const {
+    Batch loss = Batch::Zero();
     for (Index k = 0; k < outputs(); ++k) {
-      const Lanes signs = 1 - (2 * (constant(0) - class_of(k)).abs().min(1.0));
-      const Lanes shortfall = (1 - (signs * linear(k))).max(0.0);
+      const Batch signs = 1 - (2 * (constant(0) - class_of(k)).abs().min(1.0));
+      const Batch shortfall = (1 - (signs * linear(k))).max(0.0);
       linear(k) = -2 * signs * shortfall;
       loss += shortfall.square();
     }

@@ -15,22 +15,30 @@ class Tweedie final : public RowLoss<Tweedie> {
     require(power >= 1 && power <= 2, "power must be between 1 and 2, not ", power);
     check_y(name, a_ > 0 ? "zero or more" : "positive",
             [&](double y) { return y > 0 || (y == 0 && a_ > 0); });
-    auto ys = constants_.col(kY).array();
-    for (Index i = 0; i < input.y.rows; ++i) ys[i] = y(i);
-    const Eigen::ArrayXd positive = (ys > 0).select(ys, 1.0);
-    constants_.col(kLogY) = positive.log();
+    for (Index i = 0; i < input.y.rows; ++i) constants_(i, kLogY) = y(i);
+    auto logs = constants_.col(kLogY).array();
+    constants_.col(kIsPositive) = (logs > 0).cast<double>();
+    logs = Eigen::ArrayXd((logs > 0).select(logs, 1.0)).log();
     constants_.col(kSize) = (a_ * constants_.col(kLogY).array()).exp();
   }
 
   template <class Constant, class Linear>
-  [[nodiscard]] Lanes row_loss(const Constant& constant, const Linear& linear) const {
-    const Lanes gap = linear(0) - constant(kLogY);
-    const Lanes rising = a_ == 0 ? Lanes::Ones().eval() : exp_of(a_ * gap);
-    const Lanes falling = b_ == 0 ? Lanes::Ones().eval() : exp_of(b_ * gap);
-    linear(0) = where_positive(constant(kY), constant(kSize) * (rising - falling), rising);
-    return where_positive(
-        constant(kY), constant(kSize) * (integral(rising, gap, a_) - integral(falling, gap, b_)),
-        rising * (a_ > 0 ? 1 / a_ : 0.0));
+  [[nodiscard]] Batch row_loss(const Constant& constant, const Linear& linear) const {
+    const Batch gap = linear(0) - constant(kLogY);
+    const Batch& is_positive = constant(kIsPositive);
+    const Batch& size = constant(kSize);
+    if (b_ == 0) {
+      linear(0) = size * (exp_of(gap) - is_positive);
+      return linear(0) - (size * is_positive * gap);
+    }
+    const Batch falling = is_positive * (exp_of(b_ * gap) - 1);
+    if (a_ == 0) {
+      linear(0) = -falling;
+      return gap + falling;
+    }
+    const Batch rising = exp_of(a_ * gap) - is_positive;
+    linear(0) = size * (rising - falling);
+    return size * ((rising * (1 / a_)) - (falling * (1 / b_)));
   }
 
   [[nodiscard]] Curvature curvature(const Matrix& linear) const override {
@@ -64,13 +72,8 @@ class Tweedie final : public RowLoss<Tweedie> {
 
  private:
   // The constants. The size is y^a. Where y is zero, the last two are those of y = 1.
-  enum : std::uint8_t { kY, kLogY, kSize };
+  enum : std::uint8_t { kIsPositive, kLogY, kSize };
   static constexpr double kLargestExponent = 500.0;
-
-  // Of exp(rate t), from zero to the gap.
-  static Lanes integral(const Lanes& power, const Lanes& gap, double rate) {
-    return rate == 0 ? gap : ((power - 1) * (1 / rate)).eval();
-  }
 
   double a_;
   double b_;

@@ -29,6 +29,7 @@ class LaneSolver {
         size_(set.size()),
         x_(size_),
         gradient_(size_),
+        change_(size_),
         cg_(size_) {
     // Spare lanes repeat the last point.
     for (Index lane = 0; lane < kLanes; ++lane) {
@@ -46,7 +47,7 @@ class LaneSolver {
     multiply(x_, gradient_);
     Lanes objective = Lanes::Zero();
     for (Index j = 0; j < size_; ++j) {
-      objective += x_[j] * ((gradient_[j] / 2) - set.linear()[j]) + penalty_value(j, x_[j]);
+      objective += x_[j] * ((gradient_[j] / 2) - set.linear()[j]) + penalty_of(j).value(x_[j]);
       gradient_[j] -= set.linear()[j];
     }
     // The objective at zero stands in for the values before the start.
@@ -64,27 +65,21 @@ class LaneSolver {
     Lanes count = Lanes::Zero();
     Lanes entering = Lanes::Zero();
     for (Index j = 0; j < size_; ++j) {
-      const CoordinatePenalty penalty = set_.penalty()[j];
+      const LanePenalty penalty = penalty_of(j);
       const double spread = set_.spread()[j];
-      const Lanes x = x_[j];
-      const Lanes gradient = gradient_[j];
-      Lanes descent;
-      Lanes movable;
-      Lanes is_new;
-      for (Index lane = 0; lane < kLanes; ++lane) {
-        const CoordinatePenalty scaled = penalty.times(alpha_[lane]);
-        descent[lane] = scaled.descent(x[lane], gradient[lane]);
-        const double free = scaled.is_free(x[lane]) ? 1.0 : 0.0;
-        movable[lane] = descent[lane] != 0 ? 1.0 : free;
-        is_new[lane] = movable[lane] - free;
-      }
+      const Lanes& x = x_[j];
+      const Lanes descent = penalty.descent(x, gradient_[j]);
+      const Lanes free = penalty.is_free(x);
+      // One where the descent is not zero, however small it is.
+      constexpr double kHuge = std::numeric_limits<double>::max();
+      const Lanes movable = free.max((descent.abs() * kHuge * kHuge).min(1.0));
       cg_.residual[j] = descent;
       cg_.inverse[j] = movable;
-      if (penalty.is_pinned()) continue;
+      if (set_.penalty()[j].is_pinned()) continue;
       worst = worst.max(descent.abs() * (1 / spread));
       squares += (x * spread).square();
       count += movable;
-      entering += is_new;
+      entering += movable - free;
     }
     damping_ = kDampingShare * worst / ratio_or_zero(squares, count).sqrt().max(worst).max(kTiny);
     reduction_ = (entering + clipped_ > 0).select(Lanes::Constant(kRoughReduction), kFineReduction);
@@ -107,10 +102,7 @@ class LaneSolver {
     ++products_;
   }
 
-  [[nodiscard]] Lanes penalty_value(Index j, const Lanes& x) const {
-    const CoordinatePenalty& penalty = set_.penalty()[j];
-    return alpha_ * ((penalty.l1 * x.abs()) + (penalty.l2 / 2 * x.square()));
-  }
+  [[nodiscard]] LanePenalty penalty_of(Index j) const { return {set_.penalty()[j], alpha_}; }
 
   // What the ridge penalty and the damping add to G's diagonal.
   [[nodiscard]] Lanes diagonal_shift(Index j) const {
@@ -127,22 +119,25 @@ class LaneSolver {
         cg_.run(product_, [&](Index j) { return diagonal_shift(j); }, goal, most_steps, context_);
   }
 
-  // Sets `cg_.direction` to x after `length` times the step, clipped at kinks and bounds.
+  // Sets `cg_.direction` to x after `length` times the step, clipped at kinks and bounds, and
+  // `change_` to the way there.
   void clip_step(const Lanes& length) {
-    clipped_.setZero();
+    Lanes clipped = Lanes::Zero();
     for (Index j = 0; j < size_; ++j) {
-      const CoordinatePenalty penalty = set_.penalty()[j];
-      const Lanes x = x_[j];
-      const Lanes wanted = x + (length * cg_.solution[j]);
-      const Lanes gradient = gradient_[j];
-      Lanes reached;
-      for (Index lane = 0; lane < kLanes; ++lane) {
-        const double side = x[lane] != 0 ? x[lane] : -gradient[lane];
-        reached[lane] = penalty.times(alpha_[lane]).piece(side).clamp(wanted[lane]);
-      }
-      clipped_ += (wanted - reached).abs();
+      const Lanes wanted = x_[j] + (length * cg_.solution[j]);
+      const Lanes reached = penalty_of(j).reach(x_[j], gradient_[j], wanted);
+      clipped += (wanted - reached).abs();
       cg_.direction[j] = reached;
-      cg_.residual[j] = reached - x;
+      change_[j] = reached - x_[j];
+    }
+    clipped_ = clipped;
+  }
+
+  // The residuals of conjugate gradients give G times their whole step without another product.
+  void recover_image() {
+    for (Index j = 0; j < size_; ++j) {
+      cg_.image[j] = (penalty_of(j).descent(x_[j], gradient_[j]) - cg_.residual[j]) -
+                     (diagonal_shift(j) * cg_.solution[j]);
     }
   }
 
@@ -153,12 +148,16 @@ class LaneSolver {
     Lanes rise;
     for (Index backtracks = 0;; ++backtracks) {
       clip_step(length);
-      multiply(cg_.residual, cg_.image);
+      if (backtracks == 0 && clipped_.sum() == 0) {
+        recover_image();
+      } else {
+        multiply(change_, cg_.image);
+      }
       rise.setZero();
       for (Index j = 0; j < size_; ++j) {
         // Written in terms of the change, so that a small one is not lost to rounding.
         const CoordinatePenalty& penalty = set_.penalty()[j];
-        const Lanes& change = cg_.residual[j];
+        const Lanes& change = change_[j];
         const Lanes ridge = (alpha_ * penalty.l2 / 2) * (cg_.direction[j] + x_[j]);
         rise += (change * (gradient_[j] + (cg_.image[j] / 2) + ridge)) +
                 (alpha_ * penalty.l1 * (cg_.direction[j].abs() - x_[j].abs()));
@@ -187,6 +186,7 @@ class LaneSolver {
   Index products_ = 0;
   LaneVector x_;
   LaneVector gradient_;
+  LaneVector change_;
   ConjugateGradients cg_;  // The line search borrows its vectors.
 };
 

@@ -6,45 +6,91 @@ namespace {
 bool is_zero(double value) { return value == 0; }
 bool is_zero(const Lanes& lanes) { return lanes.abs().maxCoeff() == 0; }
 
+// The terms of one output that are not zero.
 template <class Value>
-Predictors<Value> predictors_at(const LinearModel& model, const Indices& variables,
-                                const std::vector<Value>& x) {
-  Predictors<Value> linear;
-  for (const LinearModel::Block& block : model.blocks_of(variables)) {
-    Indices columns;
-    std::vector<Value> coefficients;
-    columns.reserve(block.columns.size());
-    coefficients.reserve(block.columns.size());
+struct Terms {
+  Indices columns;
+  std::vector<Value> coefficients;
+  Value intercept = filled<Value>(0.0);
+};
+
+template <class Value>
+std::vector<Terms<Value>> terms_of(const std::vector<LinearModel::Block>& blocks,
+                                   const std::vector<Value>& x) {
+  std::vector<Terms<Value>> outputs;
+  for (const LinearModel::Block& block : blocks) {
+    Terms<Value>& terms = outputs.emplace_back();
+    terms.columns.reserve(block.columns.size());
+    terms.coefficients.reserve(block.columns.size());
     for (Index c = 0; c < size_of(block.columns); ++c) {
       if (is_zero(x[block.positions[c]])) continue;
-      columns.push_back(block.columns[c]);
-      coefficients.push_back(x[block.positions[c]]);
+      terms.columns.push_back(block.columns[c]);
+      terms.coefficients.push_back(x[block.positions[c]]);
     }
-    linear.push_back(model.design().times(columns, coefficients));
-    if (block.intercept < 0) continue;
-    for (Value& value : linear.back()) value += x[block.intercept];
+    if (block.intercept >= 0) terms.intercept = x[block.intercept];
+  }
+  return outputs;
+}
+
+template <class Value>
+Predictors<Value> predictors_at(const Products& x, const std::vector<Terms<Value>>& outputs) {
+  Predictors<Value> linear;
+  for (const Terms<Value>& terms : outputs) {
+    linear.push_back(x.times(terms.columns, terms.coefficients));
+    for (Value& value : linear.back()) value += terms.intercept;
   }
   return linear;
 }
 
 // The transpose of that.
 template <class Value>
-void correlate(const LinearModel& model, const Indices& variables, const Predictors<Value>& by_row,
-               std::vector<Value>& output) {
-  const std::vector<LinearModel::Block> blocks = model.blocks_of(variables);
+void correlate(const Products& x, const std::vector<LinearModel::Block>& blocks,
+               const Predictors<Value>& by_row, std::vector<Value>& output) {
   for (Index k = 0; k < size_of(blocks); ++k) {
     const LinearModel::Block& block = blocks[k];
     std::vector<Value> products(block.columns.size());
-    model.design().transpose_times(block.columns, by_row[k], products);
+    x.transpose_times(block.columns, by_row[k], products);
     for (Index c = 0; c < size_of(products); ++c) output[block.positions[c]] = products[c];
     if (block.intercept >= 0) output[block.intercept] = sum(by_row[k]);
   }
+}
+
+// Sets `output` to [X 1]' f([X 1] input), where f(predictors, first row) works in place. Returns
+// the sum of what f returns.
+template <class Transform>
+Lanes through_rows(const LinearModel& model, const Indices& from, const LaneVector& input,
+                   const Indices& to, LaneVector& output, bool is_by_row,
+                   const Transform& transform) {
+  Lanes total = Lanes::Zero();
+  const std::vector<LinearModel::Block> sources = model.blocks_of(from);
+  const std::vector<LinearModel::Block> targets = &from == &to ? sources : model.blocks_of(to);
+  on_distinct_lanes(input, output, [&](const auto& point, auto& image) {
+    using Value = typename std::decay_t<decltype(image)>::value_type;
+    const std::vector<Terms<Value>> terms = terms_of(sources, point);
+    const Index size = size_of(to);
+    constexpr Index kRowEntries = 15;  // What the transform is worth in columns of X.
+    const Cost cost =
+        lane_share(kLanesOf<Value>) * 4 * real(model.design().rows() * (size + kRowEntries));
+    image = model.design().sum_over_blocks<Value>(
+        size + 1, cost, is_by_row, [&](const Products& x, Index first, auto& part) {
+          Predictors<Value> values = predictors_at(x, terms);
+          part[size] = transform(values, first);
+          correlate(x, targets, values, part);
+        });
+    total += image.back();
+    image.pop_back();
+  });
+  return total;
 }
 
 }  // namespace
 
 std::vector<LinearModel::Block> LinearModel::blocks_of(const Indices& variables) const {
   std::vector<Block> blocks(loss_.outputs());
+  for (Block& block : blocks) {
+    block.positions.reserve(variables.size() / blocks.size());
+    block.columns.reserve(variables.size() / blocks.size());
+  }
   const Index size = stride();
   for (Index position = 0; position < size_of(variables); ++position) {
     const Index output = blocks.size() == 1 ? 0 : variables[position] / size;
@@ -60,23 +106,22 @@ std::vector<LinearModel::Block> LinearModel::blocks_of(const Indices& variables)
 }
 
 Matrix LinearModel::times(const Indices& variables, const Vector& x) const {
-  const Predictors<double> linear = predictors_at(*this, variables, values_of(x));
+  const Predictors<double> linear =
+      predictors_at(design_, terms_of(blocks_of(variables), values_of(x)));
   return Matrix::NullaryExpr(design_.rows(), size_of(linear),
                              [&](Index i, Index k) { return linear[k][i]; });
 }
 
 Lanes LinearModel::evaluate(const Indices& variables, const LaneVector& x, const Indices& wanted,
                             LaneVector& gradient) const {
-  Lanes loss = Lanes::Zero();
-  on_distinct_lanes(x, gradient, [&](const auto& point, auto& slopes) {
-    auto values = predictors_at(*this, variables, point);
-    for (Index k = 0; k < size_of(values) && has_offset_; ++k) {
-      for (Index i = 0; i < offset_.rows(); ++i) values[k][i] += offset_(i, k);
-    }
-    loss += loss_.evaluate(values);
-    correlate(*this, wanted, values, slopes);
-  });
-  return loss;
+  return through_rows(*this, variables, x, wanted, gradient, loss_.is_by_row(),
+                      [&](auto& values, Index first) {
+                        for (Index k = 0; k < size_of(values) && has_offset_; ++k) {
+                          for (Index i = 0; i < size_of(values[k]); ++i)
+                            values[k][i] += offset_(first + i, k);
+                        }
+                        return loss_.evaluate(values, first);
+                      });
 }
 
 Curvature LinearModel::curvature(const Indices& variables, const Vector& x) const {
@@ -94,14 +139,15 @@ Cost LinearModel::product_cost(const Indices& variables) const {
 
 void Hessian::product(const Indices& from, const LaneVector& input, const Indices& to,
                       LaneVector& output) const {
-  on_distinct_lanes(input, output, [&](const auto& direction, auto& image) {
-    auto linear = predictors_at(model_, from, direction);
-    const auto plain = curvature_.coupling ? linear : decltype(linear){};
+  const bool is_by_row = !curvature_.coupling || model_.loss().is_by_row();
+  through_rows(model_, from, input, to, output, is_by_row, [&](auto& linear, Index first) {
+    const auto plain = curvature_.coupling ? linear : std::decay_t<decltype(linear)>{};
     for (Index k = 0; k < size_of(linear); ++k) {
-      for (Index i = 0; i < size_of(linear[k]); ++i) linear[k][i] *= curvature_.diagonal(i, k);
+      for (Index i = 0; i < size_of(linear[k]); ++i)
+        linear[k][i] *= curvature_.diagonal(first + i, k);
     }
-    if (curvature_.coupling) curvature_.coupling->subtract(plain, linear);
-    correlate(model_, to, linear, image);
+    if (curvature_.coupling) curvature_.coupling->subtract(plain, linear, first);
+    return 0.0;
   });
 }
 
@@ -111,6 +157,11 @@ void Hessian::multiply(const Indices& variables, const LaneVector& input,
 }
 
 LaneProduct Hessian::restricted_to(const Indices& variables) const {
+  if (!curvature_.coupling && model_.loss().outputs() == 1 && variables != prepared_for_) {
+    prepared_ = model_.design().prepared_product(variables, curvature_.diagonal.col(0));
+    prepared_for_ = variables;
+  }
+  if (prepared_) return std::cref(prepared_);
   return [this, variables](const LaneVector& input, LaneVector& output) {
     product(variables, input, variables, output);
   };

@@ -53,7 +53,11 @@ class Hessian final : public Gram {
  public:
   Hessian(const LinearModel& model, const Context& context) : model_(model), context_(context) {}
 
-  void set(Curvature curvature) { curvature_ = std::move(curvature); }
+  void set(Curvature curvature) {
+    curvature_ = std::move(curvature);
+    prepared_ = nullptr;
+    prepared_for_.clear();
+  }
 
   [[nodiscard]] Matrix leading_block(const Indices& variables, Index count) const override;
   void multiply(const Indices& variables, const LaneVector& input,
@@ -71,6 +75,8 @@ class Hessian final : public Gram {
   const LinearModel& model_;
   const Context& context_;
   Curvature curvature_;
+  mutable LaneProduct prepared_;  ///< It serves many Newton steps.
+  mutable Indices prepared_for_;
 };
 
 }  // namespace riata

@@ -55,23 +55,29 @@ void NewtonSolver::gradients(const Indices& columns, const LaneVector& x, LaneVe
 
 void NewtonSolver::evaluate(std::vector<State>& states) const {
   LaneVector x(set_.size());
+  Lanes alpha;
   for (Index lane = 0; lane < kLanes; ++lane) {
-    lane_of(x, lane) = states[std::min(lane, size_of(states) - 1)].x;
+    const State& state = states[std::min(lane, size_of(states) - 1)];
+    lane_of(x, lane) = state.x;
+    alpha[lane] = state.alpha;
   }
   LaneVector gradient(set_.size());
   const Lanes loss = model_.evaluate(set_.columns(), x, set_.columns(), gradient);
+  Lanes objective = loss;
+  Lanes violation = Lanes::Zero();
+  for (Index slot = 0; slot < set_.size(); ++slot) {
+    if (set_.penalty()[slot].is_pinned()) continue;
+    const LanePenalty penalty(set_.penalty()[slot], alpha);
+    objective += penalty.value(x[slot]);
+    violation =
+        violation.max(penalty.descent(x[slot], gradient[slot]).abs() * (1 / set_.spread()[slot]));
+  }
   for (Index lane = 0; lane < size_of(states); ++lane) {
     State& state = states[lane];
     state.gradient = lane_of(gradient, lane);
-    state.objective = state.loss = loss[lane];
-    state.violation = 0.0;
-    for (Index slot = 0; slot < set_.size(); ++slot) {
-      const CoordinatePenalty penalty = set_.penalty()[slot].times(state.alpha);
-      state.objective += penalty.value(state.x[slot]);
-      const double violation = std::abs(penalty.descent(state.x[slot], state.gradient[slot]));
-      if (violation > state.violation * set_.spread()[slot])
-        state.violation = violation / set_.spread()[slot];
-    }
+    state.loss = loss[lane];
+    state.objective = objective[lane];
+    state.violation = violation[lane];
   }
 }
 
@@ -110,13 +116,11 @@ double NewtonSolver::tolerance_of(const State& state) const {
 double NewtonSolver::slope(const State& from, const Vector& step, const Vector& gradient) const {
   double total = 0.0;
   for (Index slot = 0; slot < set_.size(); ++slot) {
-    if (step[slot] == 0) continue;
     const CoordinatePenalty penalty = set_.penalty()[slot].times(from.alpha);
     const double x = from.x[slot];
-    // In terms of the step, so that a small one is not lost to rounding.
-    const bool crosses = x * (x + step[slot]) <= 0;
-    const double l1_change =
-        crosses ? std::abs(x + step[slot]) - std::abs(x) : std::copysign(1.0, x) * step[slot];
+    // |x + step| - |x| in terms of the step, so that a small one is not lost to rounding.
+    const double outwards = std::copysign(1.0, x) * step[slot];
+    const double l1_change = std::max(outwards, -outwards - (2 * std::abs(x)));
     total += (step[slot] * (gradient[slot] + (penalty.l2 * (x + (step[slot] / 2))))) +
              (penalty.l1 * l1_change);
   }

@@ -136,13 +136,8 @@ class PathSolver {
   }
 
   [[nodiscard]] Lanes violations_of(Index column, const Lanes& x, const Lanes& alpha) const {
-    const CoordinatePenalty penalty = problem_.penalty[column];
-    const Lanes gradient = gradients_[column];
-    Lanes descent;
-    for (Index lane = 0; lane < kLanes; ++lane) {
-      descent[lane] = penalty.times(alpha[lane]).descent(x[lane], gradient[lane]);
-    }
-    return descent.abs() * inverse_spread_[column];
+    const LanePenalty penalty(problem_.penalty[column], alpha);
+    return penalty.descent(x, gradients_[column]).abs() * inverse_spread_[column];
   }
 
   // A quick test that clears most columns.

@@ -89,9 +89,18 @@ bool WindowSolver::solve(const Iterate& older, const Iterate& newer, std::vector
   Index used_rounds = stopping_.max_iter;
   for (const Iterate& point : window) used_rounds = std::min(used_rounds, point.iterations);
   const auto on_stored_gram = [&] {
-    return [this, block = set_.gram(), slots = first_indices(set_.size())](const LaneVector& input,
-                                                                           LaneVector& output) {
-      multiply_columns(block, slots, input, output, context_);
+    return [this, block = set_.gram()](const LaneVector& input, LaneVector& output) {
+      // A step moves only the free coefficients.
+      Indices slots;
+      LaneVector moves;
+      slots.reserve(input.size());
+      moves.reserve(input.size());
+      for (Index slot = 0; slot < size_of(input); ++slot) {
+        if (input[slot].abs().sum() == 0) continue;
+        slots.push_back(slot);
+        moves.push_back(input[slot]);
+      }
+      multiply_columns(block, slots, moves, output, context_);
     };
   };
   const LaneProduct product = store ? on_stored_gram() : gram.restricted_to(set_.columns());
