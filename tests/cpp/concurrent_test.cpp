@@ -18,9 +18,10 @@ void expect_the_same_on_four_threads(const Work& work) {
 }
 
 TEST(threaded_kernels_reach_the_optimum) {
-  for (const int storage : {0, 3, 5, 6}) {
+  for (const int storage : {0, 1, 3, 5, 6}) {
     const bool sparse = storage >= Storages::kFirstSparse;
-    Regression problem(1, storage == 0 ? 2000 : 300, storage == 0 ? 100 : 1500, sparse ? 0.1 : 1.0);
+    Regression problem(1, storage < 2 ? 2100 : 300, storage < 2 ? 100 : 1500,
+                       sparse || storage == 1 ? 0.1 : 1.0);
     riata::PathOptions options;
     if (storage % 2 == 0) {
       options.family.kind = riata::Family::kBinomial;

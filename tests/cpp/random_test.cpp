@@ -77,7 +77,12 @@ class RandomCase {
   Regression draw_problem(unsigned seed) {
     const Index n = 3 + below(static_cast<Index>(among({4, 20, 70})));
     const Index p = 1 + below(static_cast<Index>(among({3, 12, 40})));
-    return {seed, n, p, among({1.0, 1.0, 0.5, 0.15})};
+    // A few are tall enough for blocks of rows, or wide enough to outgrow the cache of columns.
+    Regression problem(seed, n + (seed % 100 == 99 ? 1100 : 0), p + (seed % 100 == 98 ? 600 : 0),
+                       among({1.0, 1.0, 0.5, 0.15}));
+    if (seed % 10 == 7)
+      problem.x.col(0) = (problem.x.col(0).cast<float>().array() + 9).cast<double>();
+    return problem;
   }
 
   void draw_columns() {

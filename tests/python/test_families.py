@@ -100,6 +100,30 @@ def test_random_paths_are_optimal(family, seed):
     assert violation(family, x, y, path, options) < 1e-8
 
 
+@pytest.mark.kernels
+@pytest.mark.parametrize("family", ["binomial", "tweedie", "cox"])
+@pytest.mark.parametrize("storage", STORAGES)
+@pytest.mark.parametrize(("shape", "mean"), [((2100, 9), 0), ((2100, 9), 30), ((90, 900), 30)])
+def test_long_and_wide_paths_are_optimal(family, storage, shape, mean):
+    x, signal = regression(0, *shape, correlation=0.3)
+    x[:, 1] += mean
+    y, rows = response(family, signal), np.arange(shape[0])
+    options = {"sample_weight": rows % 3, "offset": np.sin(rows), "l1_ratio": 0.2}
+    for alphas in (4, [0.02]):
+        path = riata.fit_path(STORAGES[storage](x), y, family, alphas=alphas, eps=0.02, **options)
+        assert path.converged.all()
+        assert violation(family, x, y, path, options) < 1e-8
+
+
+@pytest.mark.parametrize("storage", ["c", "fortran"])
+def test_a_long_multinomial_fit_agrees_with_scikit_learn(storage):
+    x, signal = regression(0, 2100, 9)
+    y, weights = response("multinomial", signal), np.arange(2100) % 3
+    fit = riata.GLMClassifier(1 / weights.sum(), l1_ratio=0).fit(STORAGES[storage](x), y, weights)
+    expected = linear_model.LogisticRegression(solver="newton-cg", tol=1e-12).fit(x, y, weights)
+    assert_allclose(fit.predict_proba(x), expected.predict_proba(x), atol=1e-8)
+
+
 @pytest.mark.parametrize(
     "name", ["binomial", "poisson", "gamma", "tweedie", "huber", "squared_hinge", "multinomial"]
 )

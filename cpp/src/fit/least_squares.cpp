@@ -95,26 +95,34 @@ Solution LeastSquares::to_solution(const Quadratic& problem, Index target, doubl
 // cannot do that for an unpenalized column, whose gradient the certificate bounds instead.
 double LeastSquares::duality_gap(const Quadratic& problem, Index target, double alpha,
                                  const PathPoint& point) const {
-  Vector x = Vector::Zero(parameters_.anchor().size());
-  for (Index c = 0; c < point.x.size(); ++c) x[point.columns[c]] = point.x[c];
+  // Most columns are at zero with no pull past their kink, and add nothing.
+  Indices pulled;
+  for (Index j = 0; j < point.gradient.size(); ++j) {
+    if (std::abs(point.gradient[j]) > alpha * parameters_.penalty()[j].l1) pulled.push_back(j);
+  }
   const auto is_unbounded = [](const CoordinatePenalty& penalty, double pull) {
     return penalty.l2 == 0 && std::isinf(pull > 0 ? penalty.bounds.upper : penalty.bounds.lower);
   };
   double shrink = 1.0;
-  for (Index j = 0; j < x.size(); ++j) {
+  for (const Index j : pulled) {
     const CoordinatePenalty penalty = parameters_.penalty()[j].times(alpha);
     const double pull = -point.gradient[j];
-    if (penalty.l1 > 0 && is_unbounded(penalty, pull) && shrink * std::abs(pull) > penalty.l1) {
-      shrink = penalty.l1 / std::abs(pull);
+    if (penalty.l1 > 0 && is_unbounded(penalty, pull)) {
+      shrink = std::min(shrink, penalty.l1 / std::abs(pull));
     }
   }
   double gap = (1 - shrink) * (1 - shrink) * mean_square(problem, target, point) / 2;
-  for (Index j = 0; j < x.size(); ++j) {
+  for (Index c = 0; c < point.x.size(); ++c) {
+    const Index j = point.columns[c];
+    gap += parameters_.penalty()[j].times(alpha).value(point.x[c]) +
+           (shrink * point.gradient[j] * point.x[c]);
+  }
+  for (const Index j : pulled) {
     const CoordinatePenalty penalty = parameters_.penalty()[j].times(alpha);
     const double pull = -shrink * point.gradient[j];
-    const bool stays = std::abs(pull) <= penalty.l1 || is_unbounded(penalty, pull);
-    const double best = stays ? 0.0 : penalty.minimizer(0.0, -pull, 0.0);
-    gap += penalty.value(x[j]) - penalty.value(best) - (pull * (x[j] - best));
+    if (std::abs(pull) <= penalty.l1 || is_unbounded(penalty, pull)) continue;
+    const double best = penalty.minimizer(0.0, -pull, 0.0);
+    gap += (pull * best) - penalty.value(best);
   }
   return std::max(gap, 0.0);
 }

@@ -163,8 +163,7 @@ class Cox final : public Loss {
         [&](Index row, const Value& hazard) { linear[row] = risks[row] * hazard; });
     for (const Index row : events_) linear[row] -= input_.weights[row];
 
-    Eigen::Map<Eigen::ArrayXd> entries(doubles_of(totals), size_of(totals) * kLanesOf<Value>);
-    entries = Eigen::ArrayXd(entries.log());  // By way of aligned memory, so that runs repeat.
+    take_logs(doubles_of(totals), size_of(totals) * kLanesOf<Value>, 0.0);
     for (Index t = 0; t < size_of(terms_); ++t) loss += terms_[t].weight * totals[t];
     return loss;
   }

@@ -55,20 +55,20 @@ void exponentiate(double* values, Index count) {
   }
 }
 
-// With 1 + x = 2^n (1 + r) and 1 + r within a factor of sqrt(2) of one, log(1 + r) is the series
-// 2 (t + t^3 / 3 + ...) in t = r / (2 + r).
-void take_log1p(double* values, Index count) {
+// With shift + x = 2^n (1 + r) and 1 + r within a factor of sqrt(2) of one, log(1 + r) is the
+// series 2 (t + t^3 / 3 + ...) in t = r / (2 + r).
+void take_logs(double* values, Index count, double shift) {
   constexpr double kRoot2 = 1.41421356237309505;
   constexpr double kWhole = 0x1p52;  // Its low bits count in ones.
   constexpr int kLastPower = 19;     // The next is below rounding.
   for (Index i = 0; i < count; ++i) {
     const double x = values[i];
-    const std::uint64_t exponent = same_bits<std::uint64_t>((1 + x) * kRoot2) >> kMantissaBits;
+    const std::uint64_t exponent = same_bits<std::uint64_t>((shift + x) * kRoot2) >> kMantissaBits;
     const double n =
         same_bits<double>(same_bits<std::uint64_t>(kWhole) | exponent) - (kWhole + kExponentBias);
     const auto inverse_power =
         same_bits<double>((2 * same_bits<std::uint64_t>(1.0)) - (exponent << kMantissaBits));
-    const double r = (x * inverse_power) + (inverse_power - 1);
+    const double r = (x * inverse_power) + ((shift * inverse_power) - 1);
     const double t = r / (2 + r);
     const double square = t * t;
     double series = 2.0 / kLastPower;

@@ -10,7 +10,8 @@ namespace riata {
 /// products of the results finite and normal, so that a wild step costs only a backtrack.
 void exponentiate(double* values, Index count);
 
-/// Replaces each value, which is above -1/4, by log(1 + value), with all its digits.
-void take_log1p(double* values, Index count);
+/// Replaces each value by log(shift + value), where that sum is positive and normal. The shift is 0
+/// or 1, and takes no digits from a small value.
+void take_logs(double* values, Index count, double shift);
 
 }  // namespace riata

@@ -18,7 +18,7 @@ Batch exp_of(const Expression& expression) {
 template <class Expression>
 Batch log1p_of(const Expression& expression) {
   Batch values = expression;
-  take_log1p(values.data(), values.size());
+  take_logs(values.data(), values.size(), 1.0);
   return values;
 }
 
