@@ -80,6 +80,7 @@ class RandomCase {
     // A few are tall enough for blocks of rows, or wide enough to outgrow the cache of columns.
     Regression problem(seed, n + (seed % 100 == 99 ? 1100 : 0), p + (seed % 100 == 98 ? 600 : 0),
                        among({1.0, 1.0, 0.5, 0.15}));
+    if (seed % 100 == 98) problem.y /= 4;  // The spread that a narrow one has.
     if (seed % 10 == 7)
       problem.x.col(0) = (problem.x.col(0).cast<float>().array() + 9).cast<double>();
     return problem;
