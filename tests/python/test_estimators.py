@@ -44,3 +44,11 @@ def test_the_duality_gap_bounds_the_excess(seed):
     excess = objective.value(0.01, rough.coef_) - objective.value(0.01, exact.coef_)
     assert 0 <= exact.dual_gap_ < 1e-8
     assert rough.dual_gap_ >= excess - 1e-10
+
+
+def test_a_wide_lasso_reaches_a_tiny_alpha():
+    x, y = regression(0, 200, 2000)
+    fit = riata.Lasso(1e-6, max_iter=80).fit(x, y)
+    pull = x.T @ (y - fit.predict(x)) / 200 / 1e-6
+    assert_allclose(pull[fit.coef_ != 0], np.sign(fit.coef_[fit.coef_ != 0]), atol=1e-5)
+    assert np.abs(pull).max() < 1 + 1e-5

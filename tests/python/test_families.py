@@ -115,6 +115,17 @@ def test_long_and_wide_paths_are_optimal(family, storage, shape, mean):
         assert violation(family, x, y, path, options) < 1e-8
 
 
+@pytest.mark.parametrize("shape", [(40, 300), (300, 100)])
+@pytest.mark.parametrize("l1_ratio", [0, 0.5, 1])
+@pytest.mark.parametrize("alphas", [[1e-4], [1e-6], [1, 1e-3, 1e-7]])
+def test_an_svm_on_separable_classes_is_optimal(shape, l1_ratio, alphas):
+    x, signal = regression(0, *shape, noise=0.1)
+    y = 1 * (signal > np.quantile(signal, 0.7))
+    path = riata.fit_path(x, y, "squared_hinge", l1_ratio, alphas, max_iter=100)
+    assert path.converged.all()
+    assert violation("squared_hinge", x, y, path, {"l1_ratio": l1_ratio}) < 1e-8
+
+
 @pytest.mark.parametrize("storage", ["c", "fortran"])
 def test_a_long_multinomial_fit_agrees_with_scikit_learn(storage):
     x, signal = regression(0, 2100, 9)

@@ -74,6 +74,9 @@ class Loss {
   /// y alone rules out a finite one.
   [[nodiscard]] virtual Vector start(const Matrix& offset) const = 0;
 
+  /// Whether each row is a quadratic on one side of a margin, and nothing on the other.
+  [[nodiscard]] virtual bool has_margin() const { return false; }
+
   /// What a fit with no finite optimum has found, or null if the loss always has one.
   [[nodiscard]] virtual const char* cause_of_divergence() const { return nullptr; }
 

@@ -37,6 +37,8 @@ class SquaredHinge final : public RowLoss<SquaredHinge> {
     });
   }
 
+  [[nodiscard]] bool has_margin() const override { return true; }
+
  private:
   [[nodiscard]] double class_of(Index output) const { return real(outputs() == 1 ? 1 : output); }
   [[nodiscard]] double sign(Index row, Index output) const {

@@ -55,7 +55,7 @@ void ExactSolver::solve(const Iterate& older, const Iterate& newer, std::vector<
     } else {
       start_from_line(before, latest, point.alpha);
     }
-    point.iterations += converge(stopping_.max_iter - point.iterations);
+    point.iterations += converge(point.iterations_left(stopping_.max_iter));
     point.x = x_;
     if (window.back().attempts == 0) before = std::exchange(latest, {point.alpha, x_, gradient_});
   }

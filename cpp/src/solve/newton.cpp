@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include "solve/line_minimum.h"
+
 namespace riata {
 namespace {
 
@@ -208,6 +210,33 @@ double NewtonSolver::search_lines(std::vector<State>& states, const Indices& lan
   return *std::min_element(shares.begin(), shares.end());
 }
 
+// Rows beyond their margins have no curvature, so a rough step, a damped one or one that is cut
+// short of a margin would meet the same rows again and again.
+void NewtonSolver::step_to_margins(std::vector<State>& states, Index lane) {
+  const double alpha = states[lane].alpha;
+  const auto at = [&](const Vector& x) {
+    std::vector<State> one = {{alpha, x, {}}};
+    evaluate(one);
+    return std::move(one.front());
+  };
+  State& state = states[lane];
+  if (lane > 0) {
+    State neighbour = at(states[lane - 1].x);
+    if (neighbour.objective < state.objective) state = std::move(neighbour);
+  }
+  damping_ = kLeastDamping;
+  refresh_hessian(state.x);
+  constexpr double kReduction = 1e-3;
+  const double goal =
+      std::max(kReduction * std::min(state.violation, alpha * set_.largest_penalty()),
+               tolerance_of(state) / 2);
+  std::vector<Iterate> model = {{alpha, state.x, 1, 0, state.gradient, goal}};
+  steps_.solve(model.front(), model.front(), model, 1);
+  const Vector step = model.front().x - state.x;
+  const double share = line_minimum(model_, set_, alpha, state.x, step);
+  state = at(share == 1 ? model.front().x : state.x + (share * step));
+}
+
 bool NewtonSolver::take_step(std::vector<State>& states, const Indices& lanes, bool is_alone,
                              const Iterate& latest) {
   Lanes before = Lanes::Zero();
@@ -223,6 +252,7 @@ bool NewtonSolver::take_step(std::vector<State>& states, const Indices& lanes, b
   const Cost cost = (lane_share(size_of(lanes)) * evaluation) + steps_.last_cost();
   if (contraction > kSlowContraction) wasted_ += cost;
   if (steps_since_refresh_ == 1) {
+    meets_margins_ = share < 1 && model_.loss().has_margin();
     damping_ = share < 1 ? std::max(damping_ * kDampingChange / share, kDampingAfterCut)
                          : std::max(damping_ / kDampingChange, kLeastDamping);
     damping_ = std::min(damping_, 1.0);
@@ -252,38 +282,54 @@ bool NewtonSolver::solve(const Iterate& older, const Iterate& newer, std::vector
   // Without a penalty, every step is a true Newton step, so that its rate can tell if it will end.
   const bool is_unpenalized = window.front().alpha == 0;
 
+  // Past a share of the penalty, every column would seem to be needed.
+  const double short_of_penalty = kGrowingReduction * window[0].alpha * set_.largest_penalty();
   const double rough_tolerance =
-      std::max(kRoughTolerance * set_.problem().scale, kGrowingReduction * states[0].violation);
+      std::max(std::min(kRoughTolerance * set_.problem().scale, short_of_penalty),
+               kGrowingReduction * states[0].violation);
   // After this many steps, the points are too unlike to share a Hessian. Each then gets its own.
   constexpr Index kMostSharedSteps = 30;
   bool must_refresh = !has_hessian_;
+  meets_margins_ = false;
   for (Index steps = 0;; ++steps) {
-    const bool is_alone = is_unpenalized || steps >= kMostSharedSteps;
+    const bool is_alone = is_unpenalized || steps >= kMostSharedSteps || meets_margins_;
     Indices lanes;
     for (Index lane = 0; lane < size_of(window) && (lanes.empty() || !is_alone); ++lane) {
-      const double tolerance = rough ? rough_tolerance : tolerance_of(states[lane]);
-      if (states[lane].violation > tolerance && window[lane].iterations < stopping_.max_iter) {
+      const double tolerance = std::max(rough ? rough_tolerance : 0.0, tolerance_of(states[lane]));
+      if (states[lane].violation > tolerance &&
+          window[lane].iterations_left(stopping_.max_iter) > 0) {
         lanes.push_back(lane);
         ++window[lane].iterations;
       }
     }
     if (lanes.empty()) break;
+    if (is_alone && !is_unpenalized && model_.loss().has_margin()) {
+      if (window[lanes.front()].is_far) {
+        window[lanes.front()].iterations = Iterate::kPatience;
+        break;
+      }
+      step_to_margins(states, lanes.front());
+      continue;
+    }
     keeps_coupling_ = keeps_coupling_ || is_alone;
     if (must_refresh || wasted_ > steps_.refresh_cost(window.back())) {
       refresh_hessian(states[lanes[lanes.size() / 2]].x);
     }
     must_refresh = take_step(states, lanes, is_alone, window.back());
   }
+  if (is_unpenalized) check_for_optimum(states, window.front().iterations < stopping_.max_iter);
+  for (Index lane = 0; lane < size_of(window); ++lane) window[lane].x = states[lane].x;
+  solved_ = std::move(states);
+  return !rough;
+}
+
+void NewtonSolver::check_for_optimum(std::vector<State>& states, bool has_ended) {
   const char* const cause = model_.loss().cause_of_divergence();
-  const bool has_ended = window.front().iterations < stopping_.max_iter;
-  if (is_unpenalized && cause != nullptr &&
+  if (cause != nullptr &&
       (has_ended ? gains_by_doubling(states[0]) || keeps_moving(states) : has_run_off(states[0]))) {
     throw NoOptimum(std::string("no finite optimum exists: the unpenalized columns ") + cause +
                     ". Use a positive alpha and positive penalty factors, or bounds");
   }
-  for (Index lane = 0; lane < size_of(window); ++lane) window[lane].x = states[lane].x;
-  solved_ = std::move(states);
-  return !rough;
 }
 
 // Doubling the coefficients lowers the loss where all rows are separated, and never at an optimum.

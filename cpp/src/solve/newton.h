@@ -47,6 +47,8 @@ class NewtonSolver final : public Objective {
   /// One step in each of the lanes. Returns whether the next needs a new Hessian.
   bool take_step(std::vector<State>& states, const Indices& lanes, bool is_alone,
                  const Iterate& latest);
+  void step_to_margins(std::vector<State>& states, Index lane);
+  void check_for_optimum(std::vector<State>& states, bool has_ended);
   [[nodiscard]] bool gains_by_doubling(const State& state) const;
   bool keeps_moving(std::vector<State>& states);
   [[nodiscard]] bool has_run_off(const State& state) const;
@@ -64,6 +66,7 @@ class NewtonSolver final : public Objective {
   Lanes losses_ = Lanes::Zero();
 
   bool has_hessian_ = false;
+  bool meets_margins_ = false;  ///< A step on a new Hessian was cut short by rows it left out.
   bool keeps_coupling_;
   double damping_;
   Cost wasted_ = 0.0;  ///< On slow steps since the Hessian was computed.

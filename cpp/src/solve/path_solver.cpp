@@ -1,5 +1,6 @@
 #include "solve/path_solver.h"
 
+#include <deque>
 #include <utility>
 
 #include "solve/window_solver.h"
@@ -22,6 +23,18 @@ constexpr Index kFastGrowth = 2;
 constexpr double kNearlyAll = 0.8;
 // Attempts at a point that admit no column can only improve on rounding.
 constexpr Index kMostFruitlessAttempts = 3;
+
+// A step to below this share of the last alpha may be split into steps ...
+constexpr double kFarShare = 0.3;
+// ... that each go to this share, over a range of at most this ratio.
+constexpr double kWaypointShare = 0.8;
+constexpr double kLongestWay = 1e16;
+
+/// An alpha to solve at, with its position in the path, or -1 if it is only on the way.
+struct Stop {
+  double alpha = 0.0;
+  Index position = 0;
+};
 
 /// The gradient over all columns at one alpha.
 struct CheckedPoint {
@@ -49,15 +62,14 @@ class PathSolver {
 
   void run(const std::vector<double>& alphas, const Vector& start, const PointReceiver& receive) {
     begin_at(alphas.front(), start);
-    Index done = 0;
+    for (Index position = 0; position < size_of(alphas); ++position)
+      stops_.push_back({alphas[position], position});
     Index fruitless = 0;
     bool advanced = false;
-    while (done < size_of(alphas)) {
-      while (size_of(window_) < kLanes && done + size_of(window_) < size_of(alphas)) {
-        window_.push_back({alphas[done + size_of(window_)], {}});
-      }
+    while (!stops_.empty()) {
+      fill_window();
       const bool grew = admit_candidates(advanced);
-      const Index windows_left = ceil_div(size_of(alphas) - done, kLanes);
+      const Index windows_left = ceil_div(size_of(stops_), kLanes);
       const bool precise = solver_.solve(older_, newer_, window_, windows_left);
       fruitless = grew || advanced || !precise ? 0 : fruitless + 1;
       for (Iterate& point : window_) ++point.attempts;
@@ -75,17 +87,57 @@ class PathSolver {
         const bool stuck = point.iterations >= stopping_.max_iter ||
                            (accepted == 0 && fruitless >= kMostFruitlessAttempts);
         if (!solved && !stuck) break;
-        receive({done + accepted, set_.columns(), point.x,
-                 lane_of(std::as_const(gradients_), accepted), certificate,
-                 std::max<Index>(point.iterations, 1), accepted});
+        if (const Index position = stops_.front().position; position >= 0) {
+          receive({position, set_.columns(), point.x, lane_of(std::as_const(gradients_), accepted),
+                   certificate, std::max<Index>(point.iterations, 1), accepted});
+        }
+        reached_ = stops_.front().alpha;
+        stops_.pop_front();
       }
-      done += accepted;
       advanced = accepted > 0;
-      if (done < size_of(alphas)) slide_window(accepted);
+      if (stops_.empty()) break;
+      slide_window(accepted);
+      if (!window_.empty() && window_.front().is_far &&
+          window_.front().iterations >= Iterate::kPatience) {
+        add_waypoints();
+        fruitless = 0;
+      }
     }
   }
 
  private:
+  void fill_window() {
+    while (size_of(window_) < std::min(kLanes, size_of(stops_))) {
+      const double before = window_.empty() ? reached_ : window_.back().alpha;
+      Iterate& point = window_.emplace_back();
+      point.alpha = stops_[window_.size() - 1].alpha;
+      point.is_far = point.alpha > 0 && point.alpha < kFarShare * before &&
+                     stopping_.max_iter > Iterate::kPatience;
+    }
+  }
+
+  // Where a fit nears a perfect one, a long step changes the support, or the rows within the
+  // margin, nearly one at a time. From the last solution, short steps change few.
+  void add_waypoints() {
+    const double target = stops_.front().alpha;
+    // No violation is above the scale, so at this alpha the penalty holds every coefficient.
+    double holding = 0.0;
+    for (Index slot = 0; slot < set_.size(); ++slot) {
+      if (const double pull = set_.pull_of(slot); pull > 0)
+        holding = std::max(holding, problem_.scale / pull);
+    }
+    const double top = std::min({reached_, holding, target * kLongestWay});
+    const auto count =
+        static_cast<Index>(std::log(std::max(top / target, 1.0)) / -std::log(kWaypointShare));
+    for (Index k = 1; k <= count; ++k)
+      stops_.push_front({target / std::pow(kWaypointShare, real(k)), -1});
+    window_.clear();
+    reached_ = stops_.front().alpha;
+    older_ = newer_;
+    earlier_checked_ = last_checked_;
+    urgency_.setZero();
+  }
+
   void begin_at(double alpha, const Vector& start) {
     Indices entering;
     for (Index j = 0; j < columns_; ++j) {
@@ -256,6 +308,8 @@ class PathSolver {
   WorkingSet& set_;
   Objective& solver_;
 
+  std::deque<Stop> stops_;  // Those that are not yet solved, from the window's on.
+  double reached_ = kInfinity;
   Iterate older_;  // The last two accepted points.
   Iterate newer_;
   std::vector<Iterate> window_;

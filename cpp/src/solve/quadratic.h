@@ -45,6 +45,13 @@ struct Iterate {
   /// violation that is good enough.
   Vector gradient = {};
   double tolerance = 0.0;
+  /// Whether the path will come here by shorter steps if this many iterations are not enough.
+  bool is_far = false;
+  static constexpr Index kPatience = 60;
+
+  [[nodiscard]] Index iterations_left(Index max_iter) const {
+    return (is_far ? kPatience : max_iter) - iterations;
+  }
 };
 
 /// How many times the step from `older` to `newer` it takes to go on to `alpha`.

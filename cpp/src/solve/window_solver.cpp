@@ -86,8 +86,9 @@ bool WindowSolver::solve(const Iterate& older, const Iterate& newer, std::vector
 
   const bool rough = window.back().attempts == 0 && !set_.is_complete();
   start_from_line(set_, older, newer, window);
-  Index used_rounds = stopping_.max_iter;
-  for (const Iterate& point : window) used_rounds = std::min(used_rounds, point.iterations);
+  Index rounds = 0;
+  for (const Iterate& point : window)
+    rounds = std::max(rounds, point.iterations_left(stopping_.max_iter));
   const auto on_stored_gram = [&] {
     return [this, block = set_.gram()](const LaneVector& input, LaneVector& output) {
       // A step moves only the free coefficients.
@@ -106,9 +107,8 @@ bool WindowSolver::solve(const Iterate& older, const Iterate& newer, std::vector
   const LaneProduct product = store ? on_stored_gram() : gram.restricted_to(set_.columns());
   constexpr double kUnlimited = 1e15;
   const auto most_products = static_cast<Index>(std::min(budget / product_cost, kUnlimited));
-  const IterativeOutcome outcome =
-      solve_iteratively(set_, product, tolerances(window, rough), most_products,
-                        stopping_.max_iter - used_rounds, window, context_);
+  const IterativeOutcome outcome = solve_iteratively(set_, product, tolerances(window, rough),
+                                                     most_products, rounds, window, context_);
 
   if (outcome.converged || !fits) {
     if (!rough) products_per_window_ = rough_products_ + real(outcome.products);

@@ -26,10 +26,13 @@ void WorkingSet::admit(const Indices& columns, Indices idle) {
     penalty_[slot] = problem_.penalty[column];
     spread_[slot] = problem_.spread[column];
     linear_[slot] = problem_.linear[column];
-    if (penalty_[slot].is_pinned()) continue;
-    const double pull = penalty_[slot].l1 + (penalty_[slot].l2 * problem_.scale / spread_[slot]);
-    largest_penalty_ = std::max(largest_penalty_, pull / spread_[slot]);
+    largest_penalty_ = std::max(largest_penalty_, pull_of(slot));
   }
+}
+
+double WorkingSet::pull_of(Index slot) const {
+  if (penalty_[slot].is_pinned()) return 0.0;
+  return (penalty_[slot].l1 + (penalty_[slot].l2 * problem_.scale / spread_[slot])) / spread_[slot];
 }
 
 Indices WorkingSet::slots_by_need(Index& missing) const {

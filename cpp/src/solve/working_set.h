@@ -21,7 +21,8 @@ class WorkingSet {
   [[nodiscard]] const Vector& spread() const { return spread_; }
   [[nodiscard]] const Vector& linear() const { return linear_; }
 
-  /// The size of the strongest penalty's pull at alpha = 1, in the units of a violation.
+  /// The size of a penalty's pull at alpha = 1, in the units of a violation.
+  [[nodiscard]] double pull_of(Index slot) const;
   [[nodiscard]] double largest_penalty() const { return largest_penalty_; }
 
   [[nodiscard]] Precision precision_at(const Vector& x) const {
