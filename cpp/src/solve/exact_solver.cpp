@@ -23,13 +23,17 @@ Cost ExactSolver::factoring_cost(Index from, Index to) {
   return ((cube(to) - cube(from)) / (4 * kLanes)) + (2 * real(to) * real(to - from));
 }
 
-Cost ExactSolver::cost(Index points, Index size, Index edits) const {
+bool ExactSolver::refactors() const {
+  return std::any_of(set_.penalty().begin(), set_.penalty().end(),
+                     [](const CoordinatePenalty& penalty) { return penalty.l2 > 0; });
+}
+
+Cost ExactSolver::cost(const std::vector<Iterate>& window, Index size, Index edits) const {
   constexpr double kSolvesPerPoint = 4.0;
-  const bool refactors =
-      std::any_of(set_.penalty().begin(), set_.penalty().end(),
-                  [](const CoordinatePenalty& penalty) { return penalty.l2 > 0; });
-  const Cost factoring = refactors ? real(points) * factoring_cost(0, size)
-                                   : factoring_cost(std::min(factor_.size(), size), size);
+  const Index points = size_of(window);
+  const bool keeps_factor = (points == 1 && window.front().alpha == alpha_) || !refactors();
+  const Cost factoring = keeps_factor ? factoring_cost(std::min(factor_.size(), size), size)
+                                      : real(points) * factoring_cost(0, size);
   return factoring + (real(edits) * real(size) * real(size)) +
          (real(points) * kSolvesPerPoint * kEntryCost * real(size) * real(set_.size()));
 }
@@ -68,6 +72,7 @@ void ExactSolver::forget_gram() {
 }
 
 void ExactSolver::set_alpha(double alpha) {
+  alpha_ = alpha;
   penalty_.resize(set_.size());
   for (Index slot = 0; slot < set_.size(); ++slot) {
     penalty_[slot] = set_.penalty()[slot].times(alpha);

@@ -20,9 +20,11 @@ class ExactSolver {
   /// The slots that are in the factor. They must keep their columns.
   [[nodiscard]] const Indices& support() const { return support_; }
 
-  /// The cost of `points` solutions whose support grows to about `size`, with `edits` more
-  /// columns that enter or leave.
-  [[nodiscard]] Cost cost(Index points, Index size, Index edits) const;
+  /// The cost of these solutions if the support grows to about `size`, with `edits` more columns
+  /// that enter or leave.
+  [[nodiscard]] Cost cost(const std::vector<Iterate>& window, Index size, Index edits) const;
+  /// Whether each alpha needs a factor of its own, as it does under a ridge penalty.
+  [[nodiscard]] bool refactors() const;
   static Cost factoring_cost(Index from, Index to);
 
  private:
@@ -77,7 +79,8 @@ class ExactSolver {
   const double* gram_ = nullptr;
   Index stride_ = 0;
 
-  Penalty penalty_;  ///< At the current alpha.
+  double alpha_ = -1.0;
+  Penalty penalty_;  ///< At that alpha.
   Vector x_;
   Vector gradient_;
 

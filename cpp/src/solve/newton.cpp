@@ -237,6 +237,10 @@ void NewtonSolver::step_to_margins(std::vector<State>& states, Index lane) {
   state = at(share == 1 ? model.front().x : state.x + (share * step));
 }
 
+Cost NewtonSolver::evaluation_cost() const {
+  return model_.product_cost(set_.columns()) + (kLossCost * real(model_.offset().size()));
+}
+
 bool NewtonSolver::take_step(std::vector<State>& states, const Indices& lanes, bool is_alone,
                              const Iterate& latest) {
   Lanes before = Lanes::Zero();
@@ -247,9 +251,7 @@ bool NewtonSolver::take_step(std::vector<State>& states, const Indices& lanes, b
     contraction = std::max(contraction, states[lane].violation / before[lane]);
   }
 
-  const Cost evaluation =
-      model_.product_cost(set_.columns()) + (kLossCost * real(model_.offset().size()));
-  const Cost cost = (lane_share(size_of(lanes)) * evaluation) + steps_.last_cost();
+  const Cost cost = (lane_share(size_of(lanes)) * evaluation_cost()) + steps_.last_cost();
   if (contraction > kSlowContraction) wasted_ += cost;
   if (steps_since_refresh_ == 1) {
     meets_margins_ = share < 1 && model_.loss().has_margin();
@@ -290,16 +292,21 @@ bool NewtonSolver::solve(const Iterate& older, const Iterate& newer, std::vector
   // After this many steps, the points are too unlike to share a Hessian. Each then gets its own.
   constexpr Index kMostSharedSteps = 30;
   bool must_refresh = !has_hessian_;
+  bool in_turn = false;
   meets_margins_ = false;
-  for (Index steps = 0;; ++steps) {
-    const bool is_alone = is_unpenalized || steps >= kMostSharedSteps || meets_margins_;
+  Lanes steps = Lanes::Zero();
+  while (true) {
+    const bool is_alone = is_unpenalized || steps.maxCoeff() >= kMostSharedSteps || meets_margins_;
+    // In turn, the steps at one alpha share its factor.
+    in_turn = in_turn || is_alone || steps_.refactoring_cost() > evaluation_cost();
     Indices lanes;
-    for (Index lane = 0; lane < size_of(window) && (lanes.empty() || !is_alone); ++lane) {
+    for (Index lane = 0; lane < size_of(window) && (lanes.empty() || !in_turn); ++lane) {
       const double tolerance = std::max(rough ? rough_tolerance : 0.0, tolerance_of(states[lane]));
       if (states[lane].violation > tolerance &&
           window[lane].iterations_left(stopping_.max_iter) > 0) {
         lanes.push_back(lane);
         ++window[lane].iterations;
+        ++steps[lane];
       }
     }
     if (lanes.empty()) break;

@@ -36,6 +36,7 @@ class NewtonSolver final : public Objective {
 
   void evaluate(std::vector<State>& states) const;
   [[nodiscard]] double tolerance_of(const State& state) const;
+  [[nodiscard]] Cost evaluation_cost() const;
   void refresh_hessian(const Vector& x);
   [[nodiscard]] std::vector<Vector> propose(const std::vector<State>& states, const Indices& lanes,
                                             bool may_mix);

@@ -66,7 +66,7 @@ bool WindowSolver::solve(const Iterate& older, const Iterate& newer, std::vector
   const Index support = expected_support(latest);
   const auto count = [](const Iterate& point) { return (point.x.array() != 0).count(); };
   const Index edits = is_step ? std::abs(count(window.front()) - count(window.back())) : 0;
-  const Cost exact_cost = building + exact_.cost(size_of(window), support, edits);
+  const Cost exact_cost = building + exact_.cost(window, support, edits);
 
   const double share = lane_share(size_of(window));
   const Cost stored_product = (share * size * size) + (kVectorCost * size);
@@ -78,6 +78,7 @@ bool WindowSolver::solve(const Iterate& older, const Iterate& newer, std::vector
   const bool is_exact = (!is_step && exact_cost <= kNegligibleWindowCost) ||
                         budget <= products_per_window_ * product_cost;
   stores_gram_ = is_exact || store;
+  was_exact_ = is_exact;
   last_cost_ = is_exact ? exact_cost - building : products_per_window_ * product_cost;
   if (is_exact) {
     exact_.solve(older, newer, window);
@@ -116,6 +117,7 @@ bool WindowSolver::solve(const Iterate& older, const Iterate& newer, std::vector
     return !rough;
   }
   // It has now cost as much as the exact solver would have, so that takes over.
+  was_exact_ = true;
   constexpr double kSetback = 3.0;
   products_per_window_ = kSetback * real(outcome.products);
   for (Iterate& point : window) point.attempts = std::max<Index>(point.attempts, 1);

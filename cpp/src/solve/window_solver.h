@@ -26,6 +26,12 @@ class WindowSolver final : public Objective {
   /// What that would add to the next solves, if they went as the last one did.
   [[nodiscard]] Cost refresh_cost(const Iterate& latest) const;
   [[nodiscard]] Cost last_cost() const { return last_cost_; }
+  /// What each alpha's factor of its own cost in the last solve, if it needed one.
+  [[nodiscard]] Cost refactoring_cost() const {
+    return was_exact_ && exact_.refactors()
+               ? ExactSolver::factoring_cost(0, size_of(exact_.support()))
+               : 0.0;
+  }
 
  private:
   [[nodiscard]] Index expected_support(const Iterate& latest) const;
@@ -39,6 +45,7 @@ class WindowSolver final : public Objective {
   double products_per_window_;
   double rough_products_ = 0.0;
   bool stores_gram_ = true;
+  bool was_exact_ = false;
   Cost last_cost_ = 0.0;
 };
 
