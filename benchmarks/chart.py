@@ -32,7 +32,7 @@ def draw(rows: list[Row], file: Path) -> None:
         )
     axes.axvline(1, color="grey", linewidth=0.8)
     axes.set_xscale("log")
-    axes.set_xlim(0.9 * min(1, *ratios), 8 * max(*ratios, *targets))
+    axes.set_xlim(0.9 * min(1, *ratios, *targets), 8 * max(*ratios, *targets))
     axes.set_ylim(len(rows) - 0.4, -0.6)
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}×"))

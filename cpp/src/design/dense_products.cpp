@@ -10,6 +10,7 @@ constexpr Index kEntriesPerPoll = Index{1} << 25;
 
 // Up to this length, the processor does not see in time which column comes next.
 constexpr Index kShortColumn = 1000;
+constexpr Index kMostCachedEntries = Index{1} << 20;
 
 // With `kExplicit`, entries are centred as they are read. Otherwise products are corrected.
 template <class Scalar, bool kExplicit>
@@ -50,7 +51,8 @@ class DenseProducts final : public Products {
     } else {
       const auto entry = [x = x_, centre = centre_.data(), list = columns.data()](
                              Index c, Index i) { return centred(x(i, list[c]), centre[list[c]]); };
-      if (x_.row_stride == 1 && x_.rows <= kShortColumn) {
+      if (x_.row_stride == 1 && x_.rows <= kShortColumn &&
+          x_.rows * size_of(columns) > kMostCachedEntries) {
         const auto fetch = [x = x_, list = columns.data(), last = size_of(columns) - 1](Index c,
                                                                                         Index i) {
           const Index next = std::min(c + kLanes + (i & (kRegisterWidth - 1)), last);

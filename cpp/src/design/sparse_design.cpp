@@ -319,20 +319,32 @@ class SparseDesign final : public Design {
     return weighted;
   }
 
+  // How many entries of X'X would not be zero if the columns were independent, from a sample.
+  [[nodiscard]] double likely_gram_entries() const {
+    const Index count = std::min<Index>(cols(), 64);
+    const Eigen::ArrayXd sizes = Eigen::ArrayXd::NullaryExpr(
+        count, [&](Index c) { return real(x_[c * cols() / count].size); });
+    double share = 0.0;
+    for (const double size : sizes) share += 1 - (sizes * (-size / real(rows()))).exp().mean();
+    return share / real(count) * real(cols()) * real(cols());
+  }
+
   void store_gram_if_it_pays() {
     const double pass = kSparseEntryCost * real(entries_);
     if (cols() > rows() ||
         block_cost(all_, cols()) > input_.expected_products * kSparsePassesPerProduct * pass) {
       return;
     }
-    const CompressedLines by_row = x_.rows_of(all_);
     const double most_entries = kMostGramCopies * real(entries_);
+    constexpr double kDoubt = 1.5;
+    if (likely_gram_entries() > kDoubt * most_entries) return;
+    const CompressedLines by_row = x_.rows_of(all_);
     if (real(cols()) * real(cols()) <= most_entries) {
       stored_gram_ = std::make_unique<DenseGram>(
           block_from_rows(by_row, all_, cols(), input_.weights), cols(), context_);
       return;
     }
-    // The number of entries is known only once they have been computed.
+    // The true number of entries is known only once they have been computed.
     std::vector<CompressedLines> columns(cols());
     std::atomic<Index> entries = 0;
     context_.parallel_for(cols(), context_.threads_for(pass), [&](Index j) {
