@@ -48,6 +48,8 @@ def _factorize(column: nw.Series[Any]) -> tuple[list[Any], NDArray[np.integer]]:
         positions, found = column.to_native().factorize(use_na_sentinel=False)
         return found.tolist(), positions
     if not column.implementation.is_pandas() and len(column) >= _LEAST_HASHED_ROWS:
+        # Arrow cannot hash its string views.
+        column = column.cast(nw.String) if column.dtype == nw.String else column
         distinct = column.drop_nulls().unique().to_list() if column.dtype in _TEXT_TYPES else []
         if set(map(type, distinct)) == {str}:
             codes = list(range(len(distinct)))
@@ -64,7 +66,8 @@ def _factorize(column: nw.Series[Any]) -> tuple[list[Any], NDArray[np.integer]]:
 class _Frame:
     """A frame whose columns are addressed by the text of their names."""
 
-    def __init__(self, native: Any) -> None:
+    def __init__(self, native: Any, *, is_training: bool) -> None:
+        self.is_training = is_training
         frame = nw.from_native(native)
         if isinstance(frame, nw.LazyFrame):
             raise ValueError("riata does not load a lazy frame silently: call .collect() first")
@@ -128,7 +131,7 @@ class _Frame:
             raise ValueError(f"Column {name!r} must hold numbers, as it did in training")
         numbers = np.asarray(values, dtype=np.float64)
         if not np.isfinite(numbers).all():
-            if np.isnan(numbers).all():
+            if self.is_training and np.isnan(numbers).all():
                 raise ValueError(
                     f"X contains NaN in every row of column {name!r}. If that is a column of text, "
                     "give it a text type, as with dtype= in pandas.read_csv"
@@ -144,7 +147,7 @@ class _Frame:
         found = list(map(level_of, distinct))
         if unseen := sorted_levels(set(found) - position.keys()):
             warn_unseen(name, unseen)
-        return np.array([position.get(level, -1) for level in found], np.int32)[positions]
+        return np.take(np.array([position.get(level, -1) for level in found], np.int32), positions)
 
     def encode(self, schema: Schema) -> Matrix:
         names = schema.names or tuple(self.keys)
@@ -193,7 +196,7 @@ class _Frame:
 
 def learn_frame(native: Any, earlier: Schema | None = None) -> tuple[Matrix, Schema]:
     """`earlier` is the schema of the chunks before this one."""
-    frame = _Frame(native)
+    frame = _Frame(native, is_training=True)
     names = tuple(frame.keys)
     if not names:
         raise ValueError("X has no columns")
@@ -207,17 +210,21 @@ def learn_frame(native: Any, earlier: Schema | None = None) -> tuple[Matrix, Sch
     return frame.encode(schema), schema
 
 
-def target_names(native: Any) -> tuple[str, ...]:
-    """The columns of a frame that is given as y."""
-    frame = _Frame(native)
-    for name, dtype in frame.dtypes.items():
+def target_names(native: Any) -> tuple[str, ...] | None:
+    """The columns of a frame that is given as y, or None if their names do not tell them apart."""
+    try:
+        dtypes = nw.from_native(native).collect_schema()
+    except nw.exceptions.DuplicateError:
+        return None
+    for name, dtype in dtypes.items():
         if dtype.is_temporal():
             raise ValueError(f"Column {name!r} of y has the type {dtype}: convert it to numbers")
-    return tuple(frame.keys)
+    names = tuple(map(str, dtypes))
+    return names if len(set(names)) == len(names) else None
 
 
 def encode_frame(native: Any, schema: Schema) -> Matrix:
-    frame = _Frame(native)
+    frame = _Frame(native, is_training=False)
     if schema.names is None:
         schema = Schema(len(frame.keys))
     return frame.encode(schema)

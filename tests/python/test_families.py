@@ -11,6 +11,7 @@ from riata import _core
 from riata.families import Family
 from scipy.special import logsumexp
 from sklearn import linear_model, metrics
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import PredefinedSplit, StratifiedKFold, cross_val_score
 
 
@@ -394,3 +395,19 @@ def test_scores_take_the_offset():
     assert riata.GLMClassifier(9).fit(x, y > 0).score(x, offset > 0, offset=99 * offset) == 1
     spells = np.column_stack([3 - offset, np.ones(60)])
     assert riata.CoxRegressor(9).fit(x, spells).score(x, spells, offset=offset) == 1
+
+
+@pytest.mark.parametrize("power", [1, 1.2])
+def test_a_tiny_y_fits_as_zero_does(power):
+    x, signal = regression(0, 80, 3)
+    y, model = response("poisson", signal), riata.GLMRegressor(family="tweedie", power=power)
+    expected = model.fit(x, y).predict(x)
+    assert_allclose(model.fit(x, np.maximum(y, 1e-300)).predict(x), expected, rtol=1e-7)
+
+
+def test_a_cox_fit_beyond_the_range_of_its_risks_ends_near_its_optimum():
+    x, signal = regression(0, 60, 200)
+    y = np.column_stack([np.argsort(np.argsort(signal)), np.ones(60)])
+    with pytest.warns(ConvergenceWarning):
+        path = riata.fit_path(x, y, "cox", alphas=[1e-7], max_iter=70)
+    assert path.certificate[0] < 1e-3

@@ -127,7 +127,8 @@ def test_any_labels_are_scored(labels):
     fit = riata.GLMClassifier(0.2).fit(ENCODED, labels)
     is_right = fit.predict(ENCODED) == np.asarray(labels)
     assert fit.score(ENCODED, labels, Y) == pytest.approx(np.average(is_right, weights=Y))
-    with pytest.raises(ValueError, match="none of the model's classes"):
+    assert fit.score(ENCODED, [7] * 6) == 0
+    with pytest.raises(ValueError, match="both be text"):
         fit.score(ENCODED, ["yes"] * 6)
 
 
@@ -139,6 +140,7 @@ LONG_TEXT = {
     "categorical": lambda text: pl.DataFrame({"t": text}, {"t": pl.Categorical}),
     "enum": lambda text: pl.DataFrame({"t": text}, {"t": pl.Enum(["z", "c", "b", "a"])}),
     "arrow": lambda text: pa.table({"t": pa.array(text, pa.large_string())}),
+    "views": lambda text: pa.table({"t": pa.array(text, pa.string_view())}),
     "dictionaries": lambda text: pa.table(
         {"t": pa.chunked_array([text[:5], text[5:]], pa.string()).dictionary_encode()}
     ),
@@ -153,3 +155,10 @@ def test_long_columns_of_text_get_the_same_levels(kind, levels):
     fit = riata.Ridge(1e-9).fit(frame, codes)
     assert sorted(fit.coef_names_) == sorted(f"t={level or '(missing)'}" for level in levels)
     assert_allclose(fit.predict(frame), codes, atol=1e-9)
+
+
+@pytest.mark.parametrize("names", [["u", "u"], [0, "0"]])
+def test_targets_may_share_a_name(names):
+    targets = np.column_stack([Y, -Y])
+    fit = riata.Ridge().fit(ENCODED, pd.DataFrame(targets, columns=names))
+    assert_allclose(fit.coef_, riata.Ridge().fit(ENCODED, targets).coef_)

@@ -48,6 +48,7 @@ class CoxOnTimesCV(OnTimes, riata.CoxRegressorCV):
 
 
 @pytest.mark.filterwarnings("ignore:partial_fit starts afresh")
+@pytest.mark.filterwarnings("ignore:The least populated class")
 @parametrize_with_checks(
     [make(**SETTINGS.get(make, {})) for make in CLASSES if "Cox" not in make.__name__]
     # As in R, Efron's rule counts a weighted row as one event, and its repeats as tied events.

@@ -19,6 +19,13 @@ class Tweedie final : public RowLoss<Tweedie> {
     auto logs = constants_.col(kLogY).array();
     constants_.col(kIsPositive) = (logs > 0).cast<double>();
     logs = Eigen::ArrayXd((logs > 0).select(logs, 1.0)).log();
+    // A y that is nothing beside the others would put its gap out of the range of exp.
+    constexpr double kNegligibleExponent = 200.0;
+    if (a_ > 0) {
+      const double largest = logs.head(input.y.rows).maxCoeff();
+      logs = (constants_.col(kIsPositive).array() > 0)
+                 .select(logs.max(std::min(largest, 0.0) - (kNegligibleExponent / a_)), 0.0);
+    }
     constants_.col(kSize) = (a_ * constants_.col(kLogY).array()).exp();
   }
 

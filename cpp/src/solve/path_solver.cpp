@@ -76,6 +76,7 @@ class PathSolver {
 
       const Violations violations = check_all_columns();
       Index accepted = 0;
+      bool is_lost = false;
       for (; accepted < size_of(window_); ++accepted) {
         const Iterate& point = window_[accepted];
         const Precision precision = set_.precision_at(point.x);
@@ -86,7 +87,8 @@ class PathSolver {
                             outside <= std::max(inside, precision.noise());
         const bool stuck = point.iterations >= stopping_.max_iter ||
                            (accepted == 0 && fruitless >= kMostFruitlessAttempts);
-        if (!solved && !stuck) break;
+        is_lost = !solved && stuck && stops_.front().position < 0;
+        if (!solved && (!stuck || is_lost)) break;
         if (const Index position = stops_.front().position; position >= 0) {
           receive({position, set_.columns(), point.x, lane_of(std::as_const(gradients_), accepted),
                    certificate, std::max<Index>(point.iterations, 1), accepted});
@@ -97,11 +99,17 @@ class PathSolver {
       advanced = accepted > 0;
       if (stops_.empty()) break;
       slide_window(accepted);
-      if (!window_.empty() && window_.front().is_far &&
-          window_.front().iterations >= Iterate::kPatience) {
+      if (is_lost) {
+        // The waypoints after one that has failed would each fail as slowly.
+        while (stops_.front().position < 0) stops_.pop_front();
+      } else if (!window_.empty() && window_.front().is_far &&
+                 window_.front().iterations >= Iterate::kPatience) {
         add_waypoints();
-        fruitless = 0;
+      } else {
+        continue;
       }
+      start_again();
+      fruitless = 0;
     }
   }
 
@@ -131,6 +139,10 @@ class PathSolver {
         static_cast<Index>(std::log(std::max(top / target, 1.0)) / -std::log(kWaypointShare));
     for (Index k = 1; k <= count; ++k)
       stops_.push_front({target / std::pow(kWaypointShare, real(k)), -1});
+  }
+
+  // From the last solution, with no line to follow.
+  void start_again() {
     window_.clear();
     reached_ = stops_.front().alpha;
     older_ = newer_;

@@ -56,8 +56,8 @@ class Classifier(ClassifierMixin, LinearEstimator):
         """The share of the rows whose class is predicted."""
         predicted, given = as_codes(self.predict(X, offset), "X"), as_codes(y, "y")
         known = {label: code for code, label in enumerate(np.asarray(self._model.classes))}
-        if known.keys().isdisjoint(given[0]):
-            raise ValueError(f"y has none of the model's classes, but such as {given[0][0]!r}")
+        if len({isinstance(label, str) for label in (*known, *given[0])}) > 1:
+            raise ValueError("y and the model's classes must both be text, or neither")
         truth, guess = (
             np.array([known.get(label, -1) for label in labels])[rows]
             for labels, rows in (given, predicted)
