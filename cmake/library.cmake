@@ -23,7 +23,7 @@ function(riata_compile_for target isa)
   target_compile_options(${target} PRIVATE -ffp-contract=fast -fno-math-errno -fno-trapping-math
                                            -Wall -Wextra)
   # Eight lanes then fill one cache line, and never straddle two.
-  target_compile_definitions(${target} PRIVATE EIGEN_MAX_ALIGN_BYTES=64)
+  target_compile_definitions(${target} PRIVATE EIGEN_MAX_ALIGN_BYTES=64 EIGEN_MAX_STATIC_ALIGN_BYTES=64)
   if(NOT SKBUILD)
     # The linker keeps one copy of each inline function. A caller's Eigen, built with other flags,
     # aligns memory differently, so the library's goes by another name.
