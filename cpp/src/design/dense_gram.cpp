@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/allocation.h"
 #include "base/lines.h"
 
 namespace riata {
@@ -45,7 +46,7 @@ DenseGram::DenseGram(Matrix lower, Index size, const Context& context)
 }
 
 Matrix DenseGram::leading_block(const Indices& columns, Index count) const {
-  Matrix block(size_of(columns), count);
+  Matrix block = new_matrix(size_of(columns), count);
   for (Index j = 0; j < count; ++j) {
     for (Index i = j; i < block.rows(); ++i) block(i, j) = storage_(columns[i], columns[j]);
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/allocation.h"
 #include "design/panel_entries.h"
 
 namespace riata {
@@ -89,8 +90,8 @@ Matrix sum_rows(const ProductShape& shape, Range rows, const RowPacker& pack,
   const Index panel_width = narrowing * kPanelWidth;
   const Index height =
       round_up(shape.columns, shape.has_many_zeros ? kPanelWidth : narrowing * kRegisterWidth);
-  Matrix sums =
-      Matrix::Zero(height, shape.has_many_zeros ? height : round_up(shape.leading, kTile));
+  Matrix sums = new_matrix(height, shape.has_many_zeros ? height : round_up(shape.leading, kTile));
+  sums.setZero();
   PanelEntries entries(shape.has_many_zeros ? shape.columns : 0);
   const Index depth = ceil_div(rows.size(), ceil_div(rows.size(), kMostDepth));
   PanelBuffer buffer(depth, shape.columns);

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/allocation.h"
 #include "design/sparse_products.h"
 
 namespace riata {
@@ -45,7 +46,8 @@ CompressedLines SparseGram::half_block(const Indices& columns) const {
 
 Matrix SparseGram::leading_block(const Indices& columns, Index count) const {
   const Vector centre = gather(centre_, columns);
-  Matrix block = -centre.lazyProduct(centre.head(count).transpose());
+  Matrix block = new_matrix(centre.size(), count);
+  block = -centre.lazyProduct(centre.head(count).transpose());
   const CompressedLines half = half_block(columns);
   for (Index j = 0; j < half.size(); ++j) {
     const SparseLine line = half[j];

@@ -1,5 +1,6 @@
 #include "fit/source.h"
 
+#include "base/allocation.h"
 #include "base/checks.h"
 #include "design/dense_gram.h"
 #include "solve/support_factor.h"
@@ -42,7 +43,7 @@ Source::Source(const Moments& moments, bool centre, const Context& context)
   moments_.covariance = covariance.bottomRows(moments.targets).transpose();
   moments_.settle_constants();
 
-  Matrix lower(round_up(p, kLanes), p);
+  Matrix lower = new_matrix(round_up(p, kLanes), p);
   for (Index j = 0; j < p; ++j) {
     const double shift = centre ? 0.0 : mean[j];
     lower.col(j).segment(j, p - j) =

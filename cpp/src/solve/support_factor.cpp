@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "base/allocation.h"
 #include "design/pack.h"
 
 namespace riata {
@@ -12,7 +13,7 @@ void SupportFactor::reserve(Index size) {
   if (size <= std::min(lower_.rows(), lower_.cols())) return;
   // An odd number of cache lines to a column spreads a row over the sets of the cache.
   const Index capacity = (ceil_div(size + (size / 2), kLanes) | 1) * kLanes;
-  Matrix larger(capacity, capacity);
+  Matrix larger = new_matrix(capacity, capacity);
   for (Index j = 0; j < size_; ++j) {
     larger.col(j).segment(j, size_ - j) = lower_.col(j).segment(j, size_ - j);
   }
