@@ -54,9 +54,8 @@ def _factorize(column: nw.Series[Any]) -> tuple[list[Any], NDArray[np.integer]]:
         if set(map(type, distinct)) == {str}:
             codes = list(range(len(distinct)))
             coded = column.replace_strict(distinct, codes, return_dtype=nw.Int32)
-            return distinct + [None] * (column.null_count() > 0), coded.fill_null(
-                len(codes)
-            ).to_numpy()
+            missing = [None] if column.null_count() else []
+            return distinct + missing, coded.fill_null(len(codes)).to_numpy()
     values = column.to_list()
     seen: dict[Any, int] = defaultdict(count().__next__)
     positions = np.fromiter(map(seen.__getitem__, values), np.int32, len(values))
@@ -201,7 +200,7 @@ def learn_frame(native: Any, earlier: Schema | None = None) -> tuple[Matrix, Sch
     if not names:
         raise ValueError("X has no columns")
     # A reader of text files takes a chunk of a text column for numbers if all of it is missing.
-    of_text = earlier.categorical() if earlier else []
+    of_text = set(earlier.categorical() if earlier else ())
     levels = tuple(
         (None,) if name in of_text and frame.is_blank(name) else frame.find_levels(name)
         for name in names

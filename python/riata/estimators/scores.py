@@ -54,12 +54,11 @@ class Classifier(ClassifierMixin, LinearEstimator):
         offset: ArrayLike | None = None,
     ) -> float:
         """The share of the rows whose class is predicted."""
-        predicted, given = as_codes(self.predict(X, offset), "X"), as_codes(y, "y")
-        known = {label: code for code, label in enumerate(np.asarray(self._model.classes))}
-        if len({isinstance(label, str) for label in (*known, *given[0])}) > 1:
+        predicted, classes = np.asarray(self.predict(X, offset)), np.asarray(self._model.classes)
+        labels, rows = as_codes(y, "y")
+        if len({isinstance(label, str) for label in (*classes, *labels)}) > 1:
             raise ValueError("y and the model's classes must both be text, or neither")
-        truth, guess = (
-            np.array([known.get(label, -1) for label in labels])[rows]
-            for labels, rows in (given, predicted)
-        )
+        known = {label: code for code, label in enumerate(classes)}
+        truth = np.array([known.get(label, -1) for label in labels])[rows]
+        guess = np.searchsorted(classes, predicted)
         return float(accuracy_score(truth, guess, sample_weight=sample_weight))
